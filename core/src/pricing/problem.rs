@@ -1,0 +1,95 @@
+//! What a pricer is asked, and what it answers.
+
+use crate::record::{ABSENT, Right, Status, Style};
+
+/// A cash dividend. The spot drops by `amount` when it is paid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Dividend {
+    /// Years from now to the ex-date.
+    pub years: f64,
+    /// Cash per share.
+    pub amount: f64,
+}
+
+/// One option and one snapshot of its market.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Problem<'a> {
+    /// Call or put.
+    pub right: Right,
+    /// When it can be exercised.
+    pub style: Style,
+    /// The underlying's price.
+    pub spot: f64,
+    /// The strike price.
+    pub strike: f64,
+    /// Years to expiry.
+    pub years: f64,
+    /// The continuous interest rate.
+    pub rate: f64,
+    /// The continuous dividend yield.
+    pub dividend_yield: f64,
+    /// The annual volatility. Without one, the option is valued at its implied volatility.
+    pub vol: Option<f64>,
+    /// A price to imply a volatility from.
+    pub market_price: Option<f64>,
+    /// Cash dividends, earliest first.
+    pub dividends: &'a [Dividend],
+    /// The request's place in its stream, which picks its random numbers.
+    pub position: u64,
+}
+
+/// An option's sensitivities.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Greeks {
+    /// Change in price per unit of spot.
+    pub delta: f64,
+    /// Change in delta per unit of spot.
+    pub gamma: f64,
+    /// Change in price per 1.00 of volatility.
+    pub vega: f64,
+    /// Change in price per year.
+    pub theta: f64,
+    /// Change in price per 1.00 of rate.
+    pub rho: f64,
+}
+
+/// A pricer's answer. A number that is not known, or was not asked for, is [`ABSENT`].
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Valuation {
+    /// [`Status::Ok`], or why a number is missing.
+    pub status: Status,
+    /// The option's value.
+    pub price: f64,
+    /// Its sensitivities.
+    pub greeks: Greeks,
+    /// The volatility at which the model gives the market price.
+    pub implied_vol: f64,
+    /// The standard error of a Monte Carlo price.
+    pub std_error: f64,
+}
+
+impl Valuation {
+    /// No number, and the reason.
+    pub const fn refused(status: Status) -> Self {
+        let greeks =
+            Greeks { delta: ABSENT, gamma: ABSENT, vega: ABSENT, theta: ABSENT, rho: ABSENT };
+        Self { status, price: ABSENT, greeks, implied_vol: ABSENT, std_error: ABSENT }
+    }
+
+    /// A price and nothing else.
+    pub const fn of(price: f64) -> Self {
+        Self { price, ..Self::refused(Status::Ok) }
+    }
+}
+
+/// Anything that can value options in a pipeline.
+pub trait Pricer {
+    /// Answers each problem in the valuation of the same index. The slices have one length.
+    ///
+    /// Batches fall differently from run to run, so an answer must depend on its own problem alone.
+    fn price(&mut self, problems: &[Problem<'_>], valuations: &mut [Valuation]);
+}

@@ -1,0 +1,120 @@
+//! The records that files hold and gates carry: whole cache lines, with no hidden padding.
+//!
+//! Time is nanoseconds since the Unix epoch, UTC. A symbol is a number into the table of the
+//! file or run that holds the record. A record's later lines are optional: a file leaves out
+//! those it does not use, and they read back as [`Record::BLANK`] has them.
+
+mod priced;
+mod request;
+mod tick;
+
+pub use priced::{Priced, Status};
+pub use request::{Contract, Expiry, Request, Right, Style};
+pub use tick::{Side, Tick};
+
+use bytemuck::{Pod, Zeroable};
+
+static_assertions::assert_cfg!(target_endian = "little", "records are little-endian in memory");
+
+/// The size and alignment of a [`Line`].
+pub const LINE_BYTES: usize = 64;
+
+/// One cache line: the unit of records, blocks and files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C, align(64))]
+pub struct Line(pub [u8; LINE_BYTES]);
+
+impl Line {
+    /// A line of zeros.
+    pub const ZERO: Self = Self([0; LINE_BYTES]);
+
+    /// The start of a record, given its first line.
+    #[inline]
+    pub fn head(&self) -> &Head {
+        bytemuck::from_bytes(&self.0[..size_of::<Head>()])
+    }
+
+    /// As [`Self::head`], to renumber the symbol.
+    #[inline]
+    pub fn head_mut(&mut self) -> &mut Head {
+        bytemuck::from_bytes_mut(&mut self.0[..size_of::<Head>()])
+    }
+}
+
+/// The fields that every record starts with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
+pub struct Head {
+    /// When it happened.
+    pub time_ns: i64,
+    /// Its symbol's number.
+    pub symbol: u32,
+    /// What it is.
+    pub kind: Kind,
+    flags: u8,
+    exercises_per_year: u16,
+}
+
+impl Head {
+    const fn new(kind: Kind, time_ns: i64, symbol: u32) -> Self {
+        Self { time_ns, symbol, kind, flags: 0, exercises_per_year: 0 }
+    }
+
+    #[inline]
+    const fn has(&self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+/// What a record is. Not an enum, because any byte may come from a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(transparent)]
+pub struct Kind(u8);
+
+impl Kind {
+    /// A [`Tick`] that is a trade.
+    pub const TRADE: Self = Self(1);
+    /// A [`Tick`] that is a quote.
+    pub const QUOTE: Self = Self(2);
+    /// A [`Request`] to be priced once.
+    pub const REQUEST: Self = Self(3);
+    /// A [`Request`] that joins the standing book.
+    pub const STANDING: Self = Self(4);
+    /// A [`Priced`] result.
+    pub const RESULT: Self = Self(5);
+}
+
+/// A [`Tick`], a [`Request`] or a [`Priced`] result.
+pub trait Record: Pod {
+    /// The value whose lines stand in for those that a file leaves out.
+    const BLANK: Self;
+
+    /// The record, line by line.
+    #[inline]
+    fn lines(&self) -> &[Line] {
+        bytemuck::cast_slice(core::slice::from_ref(self))
+    }
+
+    /// The record that starts with `lines`.
+    ///
+    /// # Panics
+    /// If there are more lines than the record has.
+    #[inline]
+    fn from_lines(lines: &[Line]) -> Self {
+        let mut record = [Self::BLANK];
+        bytemuck::cast_slice_mut(&mut record)[..lines.len()].copy_from_slice(lines);
+        record[0]
+    }
+}
+
+/// How a record stores a number that is not known.
+pub const ABSENT: f64 = f64::from_bits(0x7ff8_0000_0000_0000);
+
+/// A stored number, unless it is [`ABSENT`].
+#[inline]
+pub fn present(value: f64) -> Option<f64> {
+    (!value.is_nan()).then_some(value)
+}

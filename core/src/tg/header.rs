@@ -1,0 +1,148 @@
+//! A file's first line: what it holds, and in which version of the format.
+
+use super::{FormatError, is_sealed, seal};
+use crate::record::{Kind, LINE_BYTES, Line};
+use bytemuck::{Pod, Zeroable};
+use core::ops::BitOr;
+
+/// The records that a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(u16)]
+pub enum Contents {
+    /// Trades and quotes, in time order.
+    Market = 1,
+    /// Requests, in time order.
+    Requests = 2,
+    /// Standing contracts, in the book's order.
+    Book = 3,
+    /// Results, by `seq`.
+    Results = 4,
+}
+
+impl Contents {
+    /// Whether a record of `kind` belongs in such a file.
+    #[inline]
+    pub fn admits(self, kind: Kind) -> bool {
+        match self {
+            Self::Market => kind == Kind::TRADE || kind == Kind::QUOTE,
+            Self::Requests => kind == Kind::REQUEST,
+            Self::Book => kind == Kind::STANDING,
+            Self::Results => kind == Kind::RESULT,
+        }
+    }
+}
+
+/// The optional column groups that a file's records use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Columns(u16);
+
+impl Columns {
+    /// No optional group.
+    pub const NONE: Self = Self(0);
+    /// Some request has an `id`.
+    pub const ID: Self = Self(1);
+    /// Results have Greeks.
+    pub const GREEKS: Self = Self(1 << 1);
+    /// Some request has a market price, so results have an implied volatility.
+    pub const IMPLIED_VOL: Self = Self(1 << 2);
+    /// Results have a standard error.
+    pub const STD_ERROR: Self = Self(1 << 3);
+    /// Results have clock stamps.
+    pub const TIMING: Self = Self(1 << 4);
+    /// Some request is American or Bermudan.
+    pub const EARLY_EXERCISE: Self = Self(1 << 5);
+    const KNOWN: u16 = (1 << 6) - 1;
+
+    /// Whether any group of `other` is in use.
+    #[inline]
+    pub const fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// The groups of both.
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOr for Columns {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.with(other)
+    }
+}
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Header {
+    /// Its records.
+    pub contents: Contents,
+    /// Their optional groups.
+    pub columns: Columns,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Stored {
+    magic: [u8; 8],
+    version: u16,
+    contents: u16,
+    record_bytes: u16,
+    columns: u16,
+    reserved: [u8; 44],
+    checksum: u32,
+}
+
+impl Header {
+    /// A file's first bytes. As in PNG, they show a transfer that changed line endings.
+    pub const MAGIC: [u8; 8] = *b"\x89TKG\r\n\x1a\n";
+    /// The format version that this release writes, and the newest that it reads.
+    pub const VERSION: u16 = 1;
+
+    /// The lines that each record takes: up to the last one that a group in use lies in.
+    pub const fn record_lines(&self) -> usize {
+        let third_line = Columns::ID.with(Columns::IMPLIED_VOL).with(Columns::STD_ERROR);
+        match self.contents {
+            Contents::Market => 1,
+            Contents::Requests | Contents::Book => 1 + self.columns.has(Columns::ID) as usize,
+            Contents::Results if self.columns.has(Columns::GREEKS) => 4,
+            Contents::Results => 2 + self.columns.has(third_line) as usize,
+        }
+    }
+
+    /// The header as a file holds it.
+    pub fn encode(&self) -> Line {
+        seal(bytemuck::cast(Stored {
+            magic: Self::MAGIC,
+            version: Self::VERSION,
+            contents: self.contents as u16,
+            record_bytes: (self.record_lines() * LINE_BYTES) as u16,
+            columns: self.columns.0,
+            ..Stored::zeroed()
+        }))
+    }
+
+    /// Checks and reads a file's first line.
+    pub fn decode(line: &Line) -> Result<Self, FormatError> {
+        let stored: Stored = bytemuck::cast(*line);
+        if stored.magic != Self::MAGIC {
+            return Err(FormatError::NotTg);
+        }
+        // Before the checksum, which a later version may place elsewhere.
+        if stored.version > Self::VERSION {
+            return Err(FormatError::Newer { version: stored.version });
+        }
+        if !is_sealed(line) {
+            return Err(FormatError::Checksum);
+        }
+        [Contents::Market, Contents::Requests, Contents::Book, Contents::Results]
+            .into_iter()
+            .map(|contents| Self { contents, columns: Columns(stored.columns & Columns::KNOWN) })
+            .find(|header| header.encode() == *line)
+            .ok_or(FormatError::Malformed("the header describes no known kind of record"))
+    }
+}

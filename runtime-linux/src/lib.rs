@@ -1,0 +1,6 @@
+//! The Linux runtime of tickgate: it lends the core memory, threads, a clock and files.
+
+mod error;
+pub mod tg;
+
+pub use error::Error;

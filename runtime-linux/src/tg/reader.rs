@@ -1,0 +1,201 @@
+//! Reads a whole `.tg` file, checking each block on the way.
+
+use super::frames::{Frames, LINE};
+use crate::Error;
+use std::{fs::File, marker::PhantomData, ops::Range, path::Path, sync::Arc};
+use tickgate_core::record::{LINE_BYTES, Line, Record, Request};
+use tickgate_core::symbol::{MAX_SYMBOLS, Name};
+use tickgate_core::tg::{BLOCK_LINES, Contents, FormatError, FrameKind, Header, SymbolEntry};
+
+/// An open `.tg` file whose ending is in place. A clone reads on from the same record, by itself.
+///
+/// Every record that it gives is of the header's kind, in time order, with a known symbol.
+#[derive(Clone)]
+pub struct Reader {
+    frames: Frames,
+    header: Header,
+    notes: Arc<str>,
+    symbols: Arc<[SymbolEntry]>,
+    record_count: u64,
+    stopped_early: bool,
+    index_offset: u64,
+    records_read: u64,
+    last_time_ns: i64,
+}
+
+impl Reader {
+    /// Opens the file at `path`.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let name = path.display().to_string();
+        match File::open(path) {
+            Ok(file) => Self::new(file, name),
+            Err(source) => Err(Error::Read { file: name, source }),
+        }
+    }
+
+    /// Reads `file` from its start. Errors call it `name`.
+    pub fn new(file: File, name: String) -> Result<Self, Error> {
+        let (mut frames, header) = Frames::open(file, name)?;
+        let mut tail = frames.clone();
+        tail.offset = tail.file_bytes - LINE;
+        let end = tail.peek().ok().filter(|_| tail.offset % LINE == 0);
+        let end = end
+            .filter(|end| matches!(end.kind, FrameKind::End | FrameKind::Stopped))
+            .ok_or_else(|| tail.fault(FormatError::Cut))?;
+
+        tail.require(end.position < tail.offset, "the index lies outside the file")?;
+        tail.offset = end.position;
+        let index = tail.peek()?;
+        tail.require(index.kind == FrameKind::Index, "the ending does not point to an index")?;
+        tail.require(index.payload_lines() <= MAX_SYMBOLS, "it has too many symbols")?;
+        let symbols = bytemuck::cast_slice(&tail.take_payload(&index)?).into();
+        tail.require(tail.offset + LINE == tail.file_bytes, "something follows the ending")?;
+
+        Ok(Self {
+            notes: take_notes(&mut frames)?.into(),
+            frames,
+            header,
+            symbols,
+            record_count: index.position,
+            stopped_early: end.kind == FrameKind::Stopped,
+            index_offset: end.position,
+            records_read: 0,
+            last_time_ns: i64::MIN,
+        })
+    }
+
+    /// What errors call the file.
+    pub fn name(&self) -> &str {
+        &self.frames.name
+    }
+
+    /// What the file holds.
+    pub fn header(&self) -> Header {
+        self.header
+    }
+
+    /// The text that its writer recorded, which may be empty.
+    pub fn notes(&self) -> &str {
+        &self.notes
+    }
+
+    /// Every symbol, by number.
+    pub fn symbols(&self) -> &[SymbolEntry] {
+        &self.symbols
+    }
+
+    /// The records in the whole file.
+    pub fn record_count(&self) -> u64 {
+        self.record_count
+    }
+
+    /// Whether the run that wrote it was stopped before its input ended.
+    pub fn stopped_early(&self) -> bool {
+        self.stopped_early
+    }
+
+    /// Reads the next block of records into `block`, which has [`BLOCK_LINES`] lines, and gives
+    /// the lines that it filled. None are left when that is zero.
+    pub fn read_block(&mut self, block: &mut [Line]) -> Result<usize, Error> {
+        while self.frames.offset != self.index_offset {
+            let frame = self.frames.peek()?;
+            let lines = frame.payload_lines();
+            self.frames.require((1..=BLOCK_LINES).contains(&lines), "a block's size is wrong")?;
+            self.frames.read_payload(&frame, &mut block[..lines])?;
+            if frame.kind == FrameKind::Symbols {
+                let names: &[Name] = bytemuck::cast_slice(&block[..lines]);
+                let names = names.iter().take(frame.payload_bytes as usize / Name::MAX_BYTES);
+                let indexed = self.symbols.get(frame.position as usize..).unwrap_or_default();
+                let same = indexed.iter().map(|entry| &entry.name).take(names.len()).eq(names);
+                self.frames.require(same, "a block's symbols differ from the index")?;
+                self.frames.pass(&frame);
+                continue;
+            }
+            let record_lines = self.header.record_lines();
+            self.frames.require(
+                frame.kind == FrameKind::Records
+                    && frame.position == self.records_read
+                    && (frame.payload_bytes as usize).is_multiple_of(record_lines * LINE_BYTES),
+                "a block is missing or out of place",
+            )?;
+            self.check_records(&block[..lines])?;
+            self.records_read += (lines / record_lines) as u64;
+            self.frames.pass(&frame);
+            return Ok(lines);
+        }
+        self.frames.require(self.records_read == self.record_count, "records are missing")?;
+        Ok(0)
+    }
+
+    /// The remaining records, one by one.
+    ///
+    /// # Panics
+    /// If `R` is smaller than the file's records.
+    pub fn records<R: Record>(self) -> Records<R> {
+        assert!(self.header.record_lines() * LINE_BYTES <= size_of::<R>());
+        let block = vec![Line::ZERO; BLOCK_LINES];
+        Records { reader: self, block, unread: 0..0, failed: false, record: PhantomData }
+    }
+
+    fn check_records(&mut self, lines: &[Line]) -> Result<(), Error> {
+        let contents = self.header.contents;
+        let (mut of_kind, mut ordered, mut named) = (true, true, true);
+        let mut last_time_ns = self.last_time_ns;
+        for head in lines.iter().step_by(self.header.record_lines()).map(Line::head) {
+            of_kind &= contents.admits(head.kind);
+            ordered &= last_time_ns <= head.time_ns;
+            named &= (head.symbol as usize) < self.symbols.len()
+                || (contents == Contents::Book && head.symbol == Request::ANY_SYMBOL);
+            last_time_ns = head.time_ns;
+        }
+        self.last_time_ns = last_time_ns;
+        self.frames.require(of_kind, "a record is of the wrong kind")?;
+        self.frames.require(ordered, "records are not in time order")?;
+        self.frames.require(last_time_ns < i64::MAX, "a time is out of range")?;
+        self.frames.require(named, "a record's symbol has no name")
+    }
+}
+
+/// The notes, if `frames` stands on them.
+pub(super) fn take_notes(frames: &mut Frames) -> Result<String, Error> {
+    let frame = frames.peek()?;
+    if frame.kind != FrameKind::Notes {
+        return Ok(String::new());
+    }
+    let padded = frames.take_payload(&frame)?;
+    let text = str::from_utf8(&bytemuck::cast_slice(&padded)[..frame.payload_bytes as usize]);
+    text.map(str::to_owned).map_err(|_| frames.fault(FormatError::Malformed("notes are not UTF-8")))
+}
+
+/// The records of a [`Reader`]. It ends after an error.
+pub struct Records<R> {
+    reader: Reader,
+    block: Vec<Line>,
+    unread: Range<usize>,
+    failed: bool,
+    record: PhantomData<R>,
+}
+
+impl<R: Record> Iterator for Records<R> {
+    type Item = Result<R, Error>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.unread.is_empty() {
+            if self.failed {
+                return None;
+            }
+            match self.reader.read_block(&mut self.block) {
+                Ok(0) => return None,
+                Ok(lines) => self.unread = 0..lines,
+                Err(error) => {
+                    self.failed = true;
+                    return Some(Err(error));
+                }
+            }
+        }
+        let start = self.unread.start;
+        self.unread.start += self.reader.header.record_lines();
+        Some(Ok(R::from_lines(&self.block[start..self.unread.start])))
+    }
+}

@@ -1,0 +1,153 @@
+//! Writes a `.tg` file, block by block.
+
+use super::frames::LINE;
+use crate::Error;
+use bytemuck::Zeroable;
+use std::{fs::File, io::Write};
+use tickgate_core::record::{Kind, LINE_BYTES, Line, Record, Request};
+use tickgate_core::symbol::{MAX_SYMBOLS, Name};
+use tickgate_core::tg::{BLOCK_LINES, Frame, FrameKind, Header, SymbolEntry};
+
+/// How a file's ending marks it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It holds everything.
+    Complete,
+    /// Its run was stopped; what it holds is right.
+    StoppedEarly,
+}
+
+/// A `.tg` file being written. Unless it is finished, readers refuse it as cut.
+///
+/// Records must come in time order, each after its symbol was added.
+pub struct Writer {
+    file: File,
+    name: String,
+    record_lines: usize,
+    offset: u64,
+    record_count: u64,
+    symbols: Vec<SymbolEntry>,
+    symbols_written: usize,
+    pending: Vec<Line>,
+}
+
+impl Writer {
+    /// Starts a file at the beginning of `file`. Errors call it `name`.
+    pub fn new(file: File, name: String, header: Header, notes: &str) -> Result<Self, Error> {
+        let mut writer = Self {
+            file,
+            name,
+            record_lines: header.record_lines(),
+            offset: 0,
+            record_count: 0,
+            symbols: Vec::new(),
+            symbols_written: 0,
+            pending: Vec::with_capacity(BLOCK_LINES),
+        };
+        writer.write_lines(&[header.encode()])?;
+        if !notes.is_empty() {
+            writer.write_padded(FrameKind::Notes, 0, notes.as_bytes())?;
+        }
+        Ok(writer)
+    }
+
+    /// Adds a symbol that the file does not have yet, and gives its number.
+    ///
+    /// # Panics
+    /// Beyond [`MAX_SYMBOLS`].
+    pub fn add_symbol(&mut self, name: Name) -> u32 {
+        assert!(self.symbols.len() < MAX_SYMBOLS);
+        self.symbols.push(SymbolEntry { name, ..SymbolEntry::zeroed() });
+        self.symbols.len() as u32 - 1
+    }
+
+    /// Adds one record, without the lines that the header's columns do not need.
+    #[inline]
+    pub fn push(&mut self, record: &impl Record) -> Result<(), Error> {
+        if self.pending.len() + self.record_lines > BLOCK_LINES {
+            self.write_pending()?;
+        }
+        self.pending.extend_from_slice(&record.lines()[..self.record_lines]);
+        Ok(())
+    }
+
+    /// Writes the index and the ending, and gives the file back.
+    pub fn finish(mut self, ending: Ending) -> Result<File, Error> {
+        self.write_pending()?;
+        let (index_offset, symbols) = (self.offset, std::mem::take(&mut self.symbols));
+        self.write_frame(FrameKind::Index, self.record_count, bytemuck::cast_slice(&symbols))?;
+        let kind = match ending {
+            Ending::Complete => FrameKind::End,
+            Ending::StoppedEarly => FrameKind::Stopped,
+        };
+        self.write_frame(kind, index_offset, &[])?;
+        Ok(self.file)
+    }
+
+    /// Writes whole records at once, as one block.
+    pub(crate) fn write_block(&mut self, lines: &[Line]) -> Result<(), Error> {
+        if lines.is_empty() {
+            return Ok(());
+        }
+        self.write_new_symbols()?;
+        self.write_frame(FrameKind::Records, self.record_count, lines)?;
+        self.index(lines);
+        Ok(())
+    }
+
+    /// Writes the names of the symbols added since the last block.
+    pub(crate) fn write_new_symbols(&mut self) -> Result<(), Error> {
+        const NAMES_PER_BLOCK: usize = BLOCK_LINES * LINE_BYTES / Name::MAX_BYTES;
+        while self.symbols_written < self.symbols.len() {
+            let new = self.symbols[self.symbols_written..].iter().take(NAMES_PER_BLOCK);
+            let names: Vec<Name> = new.map(|entry| entry.name).collect();
+            let first = self.symbols_written as u64;
+            self.write_padded(FrameKind::Symbols, first, bytemuck::cast_slice(&names))?;
+            self.symbols_written += names.len();
+        }
+        Ok(())
+    }
+
+    fn write_pending(&mut self) -> Result<(), Error> {
+        let mut pending = std::mem::take(&mut self.pending);
+        self.write_block(&pending)?;
+        pending.clear();
+        self.pending = pending;
+        Ok(())
+    }
+
+    fn index(&mut self, lines: &[Line]) {
+        for head in lines.iter().step_by(self.record_lines).map(Line::head) {
+            self.record_count += 1;
+            if head.symbol == Request::ANY_SYMBOL {
+                continue;
+            }
+            let entry = &mut self.symbols[head.symbol as usize];
+            if entry.records == 0 {
+                entry.first_time_ns = head.time_ns;
+            }
+            entry.records += 1;
+            entry.quotes += u64::from(head.kind == Kind::QUOTE);
+            entry.last_time_ns = head.time_ns;
+        }
+    }
+
+    fn write_padded(&mut self, kind: FrameKind, position: u64, bytes: &[u8]) -> Result<(), Error> {
+        let mut padded = vec![Line::ZERO; bytes.len().div_ceil(LINE_BYTES)];
+        bytemuck::cast_slice_mut(&mut padded)[..bytes.len()].copy_from_slice(bytes);
+        self.write_lines(&[Frame::new(kind, position, bytes.len() as u32, &padded).encode()])?;
+        self.write_lines(&padded)
+    }
+
+    fn write_frame(&mut self, kind: FrameKind, position: u64, lines: &[Line]) -> Result<(), Error> {
+        self.write_lines(&[Frame::new(kind, position, size_of_val(lines) as u32, lines).encode()])?;
+        self.write_lines(lines)
+    }
+
+    fn write_lines(&mut self, lines: &[Line]) -> Result<(), Error> {
+        self.offset += LINE * lines.len() as u64;
+        self.file
+            .write_all(bytemuck::cast_slice(lines))
+            .map_err(|source| Error::Write { file: self.name.clone(), source })
+    }
+}

@@ -1,0 +1,35 @@
+//! Flags that choose how options are valued, for `run` and `price` alike.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[command(next_help_heading = "Pricing")]
+pub struct Pricing {
+    /// The pricing model
+    #[arg(long, value_enum, default_value_t = Model::Crr)]
+    pub model: Model,
+    /// The levels of the `crr` tree
+    #[arg(long, default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub steps: u32,
+    /// Which code does the work
+    #[arg(long, value_enum, default_value_t = Kernels::Fast)]
+    pub kernels: Kernels,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Model {
+    /// The Cox-Ross-Rubinstein binomial tree
+    Crr,
+    /// The continuous-time price
+    BlackScholes,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kernels {
+    /// The tuned code
+    Fast,
+    /// The thesis's plain loops: every window on each trade, every node of each tree
+    Reference,
+}
