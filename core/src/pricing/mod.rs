@@ -1,5 +1,12 @@
 //! Option pricing: pure functions of a [`Problem`], with the same bits on every target.
 
+mod method;
 mod problem;
+mod reference;
+mod simd;
+mod standard;
 
+pub use method::{Kernels, MAX_STEPS, Method, Model};
 pub use problem::{Dividend, Greeks, Pricer, Problem, Valuation};
+pub use simd::SimdLevel;
+pub use standard::StandardPricer;

@@ -40,6 +40,29 @@ pub struct Problem<'a> {
     pub position: u64,
 }
 
+impl Problem<'_> {
+    /// Why [`StandardPricer`](super::StandardPricer) will not value these inputs, if it will not.
+    ///
+    /// It values European options with a volatility and no cash dividends.
+    #[inline]
+    pub fn refusal(&self) -> Option<Status> {
+        let is_positive = |value: f64| value > 0.0 && value.is_finite();
+        let is_valid = is_positive(self.spot)
+            && is_positive(self.strike)
+            && self.years.is_finite()
+            && self.rate.is_finite()
+            && self.dividend_yield.is_finite()
+            && self.vol.is_some_and(|vol| vol >= 0.0 && vol.is_finite());
+        if !is_valid || self.style != Style::European || !self.dividends.is_empty() {
+            Some(Status::Invalid)
+        } else if self.years < 0.0 {
+            Some(Status::Expired)
+        } else {
+            None
+        }
+    }
+}
+
 /// An option's sensitivities.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
