@@ -1,7 +1,10 @@
 //! The `tickgate` command.
 
+mod commands;
 mod duration;
 mod exit;
+mod output;
+mod progress;
 mod settings;
 
 use clap::Parser;
@@ -11,9 +14,21 @@ use std::process::ExitCode;
 /// bits on every run.
 #[derive(Parser)]
 #[command(version)]
-struct Cli {}
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
 
 fn main() -> ExitCode {
-    let Cli {} = Cli::parse();
-    exit::report(Ok(()))
+    exit::report(Cli::parse().command.run())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_two_flags_collide() {
+        super::Cli::command().debug_assert();
+    }
 }

@@ -1,0 +1,1 @@
+//! End-to-end tests of the real `tickgate` command, as one program so that they link once.

@@ -1,0 +1,100 @@
+//! CSV whose numbers read back to the same bits, and whose text no spreadsheet takes for a formula.
+
+use super::table::{Cell, Column, Encoder, TimeFormat};
+use jiff::fmt::temporal::DateTimePrinter;
+use std::io::{self, Write};
+
+/// Text that starts with one of these gets a leading apostrophe, which the reader removes.
+const GUARDED: [char; 7] = ['=', '+', '-', '@', '\t', '\r', '\''];
+
+/// Every time has one width, so that times sort as text.
+const RFC_3339: DateTimePrinter = DateTimePrinter::new().precision(Some(9));
+
+pub struct CsvTable<W: Write> {
+    writer: csv::Writer<W>,
+    row: csv::ByteRecord,
+    scratch: Vec<u8>,
+    time: TimeFormat,
+}
+
+impl<W: Write> CsvTable<W> {
+    pub fn new(out: W, columns: &[Column<'_>], time: TimeFormat) -> io::Result<Self> {
+        let writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
+        let mut table = Self { writer, row: csv::ByteRecord::new(), scratch: Vec::new(), time };
+        columns.iter().for_each(|column| table.cell(Cell::Text(column.name)));
+        table.end_row()?;
+        Ok(table)
+    }
+}
+
+impl<W: Write> Encoder for CsvTable<W> {
+    fn cell(&mut self, cell: Cell<'_>) {
+        let Self { row, scratch, .. } = self;
+        match cell {
+            Cell::Absent => row.push_field(b""),
+            Cell::Number(number) => row.push_field(ryu::Buffer::new().format(number).as_bytes()),
+            Cell::Time(ns) if self.time == TimeFormat::Rfc3339 => {
+                let time =
+                    jiff::Timestamp::from_nanosecond(ns.into()).expect("any i64 is in range");
+                scratch.clear();
+                RFC_3339.print_timestamp(&time, &mut *scratch).expect("a Vec takes any bytes");
+                row.push_field(scratch);
+            }
+            Cell::Time(integer) | Cell::Integer(integer) => {
+                row.push_field(itoa::Buffer::new().format(integer).as_bytes());
+            }
+            Cell::Text(text) if text.starts_with(GUARDED) => {
+                row.push_field(format!("'{text}").as_bytes());
+            }
+            Cell::Text(text) => row.push_field(text.as_bytes()),
+        }
+    }
+
+    fn end_row(&mut self) -> io::Result<()> {
+        let written = self.writer.write_byte_record(&self.row);
+        self.row.clear();
+        // The crate's own conversion would hide the kind, and with it a closed pipe.
+        written.map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => panic!("a row does not fit its table: {other:?}"),
+        })
+    }
+
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(cells: &[Cell<'_>], time: TimeFormat) -> String {
+        let mut out = Vec::new();
+        let columns = vec![Column { name: "c", holds: super::super::Type::Text }; cells.len()];
+        let mut table = Box::new(CsvTable::new(&mut out, &columns, time).unwrap());
+        cells.iter().for_each(|cell| table.cell(*cell));
+        table.end_row().unwrap();
+        table.finish().unwrap();
+        String::from_utf8(out).unwrap().split_once('\n').unwrap().1.trim_end().to_owned()
+    }
+
+    #[test]
+    fn text_stays_text() {
+        let cells = ["=1+1", "-A", "@x", "'q", "a,\"b\"", "BRK.B"].map(Cell::Text);
+        assert_eq!(written(&cells, TimeFormat::Ns), r#"'=1+1,'-A,'@x,''q,"a,""b""",BRK.B"#);
+        let cells = [Cell::Number(-0.5), Cell::Absent, Cell::Integer(-3)];
+        assert_eq!(written(&cells, TimeFormat::Ns), "-0.5,,-3");
+    }
+
+    #[test]
+    fn any_time_can_be_written() {
+        let cells = [i64::MIN, -1, 1_438_781_400_000_000_010].map(Cell::Time);
+        assert_eq!(
+            written(&cells, TimeFormat::Rfc3339),
+            "1677-09-21T00:12:43.145224192Z,1969-12-31T23:59:59.999999999Z,\
+             2015-08-05T13:30:00.000000010Z"
+        );
+        assert_eq!(written(&cells[1..], TimeFormat::Ns), "-1,1438781400000000010");
+    }
+}

@@ -1,0 +1,210 @@
+//! The file that `-o` names. It appears whole or not at all, and replaces nothing unasked.
+
+use super::records::{Selection, export};
+use super::table::{Format, Outlet, TimeFormat};
+use anyhow::{Context, bail, ensure};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+use tickgate_linux::{Error, tg::Reader};
+
+const NULL: &str = "/dev/null";
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Destination {
+    /// The file to write, .tg or .csv by its ending; /dev/null writes nothing
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// How a table writes times
+    #[arg(long, value_enum, default_value_t)]
+    pub time: TimeFormat,
+}
+
+/// What the output's name asks for.
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Nothing,
+    Records,
+    Table(Format),
+}
+
+impl Destination {
+    /// Checks the output against the command's `inputs`, and makes a place for its records.
+    pub fn stage(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Staged> {
+        let (file, commit) = match self.check(inputs)? {
+            Target::Nothing => (File::create(NULL)?, Commit::Nothing),
+            Target::Records => {
+                let draft = self.draft()?;
+                (draft.as_file().try_clone()?, Commit::Rename(draft))
+            }
+            Target::Table(format) => {
+                let file = tempfile::tempfile_in(self.folder());
+                (file.with_context(|| self.cannot_create())?, Commit::Export(format))
+            }
+        };
+        Ok(Staged { destination: self.clone(), file, commit })
+    }
+
+    /// As [`Self::stage`], but a `.tg` output is written under its own name from the start, so
+    /// that a killed process leaves what it had done, as a cut file.
+    pub fn stage_in_place(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Staged> {
+        if self.check(inputs)? != Target::Records {
+            return self.stage(inputs);
+        }
+        let draft = self.draft()?;
+        let file = draft.as_file().try_clone()?;
+        self.rename(draft)?;
+        let commit = Commit::Keep(tempfile::TempPath::try_from_path(&self.output)?);
+        Ok(Staged { destination: self.clone(), file, commit })
+    }
+
+    /// As [`Self::stage`], for a table that has no `.tg` form.
+    pub fn stage_table(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<(Outlet, TableFile)> {
+        match self.check(inputs)? {
+            Target::Records => bail!("this command writes a table: end the output's name in .csv"),
+            Target::Table(format) => self.table(format),
+            Target::Nothing => {
+                let table = TableFile { destination: self.clone(), draft: None };
+                Ok((self.outlet(File::create(NULL)?, Format::Csv), table))
+            }
+        }
+    }
+
+    /// Refuses an unknown ending, an output that is an input, and one that exists unless forced.
+    fn check(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Target> {
+        let name = self.output.display();
+        if self.output == Path::new(NULL) {
+            return Ok(Target::Nothing);
+        }
+        let ending = self.output.extension().unwrap_or_default();
+        let table = Format::BY_ENDING.iter().find(|(known, _)| ending.eq_ignore_ascii_case(known));
+        let target = match table {
+            Some(&(_, format)) => Target::Table(format),
+            None if ending.eq_ignore_ascii_case("tg") => Target::Records,
+            None => {
+                let known: Vec<&str> = Format::BY_ENDING.iter().map(|known| known.0).collect();
+                bail!("{name} names no format: end it in .tg or .{}", known.join(" or ."))
+            }
+        };
+        if let Ok(existing) = fs::metadata(&self.output) {
+            let mut inputs = inputs.iter().filter_map(|input| fs::metadata(input).ok());
+            ensure!(
+                !inputs.any(|input| (input.dev(), input.ino()) == (existing.dev(), existing.ino())),
+                "{name} is also an input: choose another output"
+            );
+            ensure!(existing.is_file(), "{name} is not a regular file: choose another output");
+        }
+        ensure!(self.force || self.output.symlink_metadata().is_err(), self.exists());
+        Ok(target)
+    }
+
+    fn table(&self, format: Format) -> anyhow::Result<(Outlet, TableFile)> {
+        let draft = self.draft()?;
+        let outlet = self.outlet(draft.as_file().try_clone()?, format);
+        Ok((outlet, TableFile { destination: self.clone(), draft: Some(draft) }))
+    }
+
+    fn outlet(&self, file: File, format: Format) -> Outlet {
+        Outlet { file, name: self.name(), format, time: self.time }
+    }
+
+    /// A hidden file beside the output, since a rename cannot cross file systems.
+    fn draft(&self) -> anyhow::Result<NamedTempFile> {
+        tempfile::Builder::new()
+            .prefix(".tickgate-")
+            .suffix(".part")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(self.folder())
+            .with_context(|| self.cannot_create())
+    }
+
+    fn rename(&self, draft: NamedTempFile) -> anyhow::Result<()> {
+        let path = &self.output;
+        match if self.force { draft.persist(path) } else { draft.persist_noclobber(path) } {
+            Ok(_) => Ok(()),
+            Err(failure) if failure.error.kind() == std::io::ErrorKind::AlreadyExists => {
+                bail!(self.exists())
+            }
+            Err(failure) => Err(Error::Write { file: self.name(), source: failure.error }.into()),
+        }
+    }
+
+    fn folder(&self) -> &Path {
+        self.output.parent().filter(|folder| folder != &"").unwrap_or(Path::new("."))
+    }
+
+    fn name(&self) -> String {
+        self.output.display().to_string()
+    }
+
+    fn exists(&self) -> String {
+        format!("{} exists: add --force to replace it", self.name())
+    }
+
+    fn cannot_create(&self) -> String {
+        format!("cannot create {}", self.name())
+    }
+}
+
+/// A place for `.tg` records. Dropped without [`Staged::commit`], it leaves nothing behind.
+pub struct Staged {
+    destination: Destination,
+    file: File,
+    commit: Commit,
+}
+
+enum Commit {
+    Nothing,
+    Rename(NamedTempFile),
+    Keep(tempfile::TempPath),
+    Export(Format),
+}
+
+impl Staged {
+    /// The file to write the records to, open for reading too unless they are discarded.
+    pub fn file(&self) -> anyhow::Result<File> {
+        self.file.try_clone().with_context(|| self.destination.cannot_create())
+    }
+
+    /// What errors should call that file.
+    pub fn name(&self) -> String {
+        self.destination.name()
+    }
+
+    /// Whether the output is `/dev/null`.
+    pub fn discards(&self) -> bool {
+        matches!(self.commit, Commit::Nothing)
+    }
+
+    /// Makes the finished records the output.
+    pub fn commit(self) -> anyhow::Result<()> {
+        match self.commit {
+            Commit::Nothing => Ok(()),
+            Commit::Rename(draft) => self.destination.rename(draft),
+            Commit::Keep(path) => Ok(path.keep().map(drop)?),
+            Commit::Export(format) => {
+                let records = Reader::new(self.file, self.destination.name())?;
+                let (outlet, table) = self.destination.table(format)?;
+                export(records, Selection::default(), outlet)?;
+                table.commit()
+            }
+        }
+    }
+}
+
+/// A table's file. Dropped without [`TableFile::commit`], it leaves nothing behind.
+pub struct TableFile {
+    destination: Destination,
+    draft: Option<NamedTempFile>,
+}
+
+impl TableFile {
+    /// Makes the finished table the output.
+    pub fn commit(self) -> anyhow::Result<()> {
+        self.draft.map_or(Ok(()), |draft| self.destination.rename(draft))
+    }
+}

@@ -1,0 +1,10 @@
+//! Where records and tables go, and in which format.
+
+mod csv;
+mod destination;
+mod records;
+mod table;
+
+pub use destination::{Destination, Staged, TableFile};
+pub use records::{Selection, export};
+pub use table::{Cell, Column, Format, Outlet, TimeFormat, Type, stdout};
