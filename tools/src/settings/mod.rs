@@ -1,9 +1,11 @@
 //! The settings that decide a run's results. A results file records them, as JSON.
 
 mod pricing;
+mod simd;
 mod volatility;
 
 pub use pricing::{Kernels, Model, Pricing};
+pub use simd::Simd;
 pub use volatility::{Vol, Volatility};
 
 use crate::duration::Duration;

@@ -1,6 +1,7 @@
 //! Flags that choose how options are valued, for `run` and `price` alike.
 
 use serde::{Deserialize, Serialize};
+use tickgate_core::pricing::{self, Method};
 
 #[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[command(next_help_heading = "Pricing")]
@@ -14,6 +15,20 @@ pub struct Pricing {
     /// Which code does the work
     #[arg(long, value_enum, default_value_t = Kernels::Fast)]
     pub kernels: Kernels,
+}
+
+impl Pricing {
+    pub fn method(&self) -> Method {
+        let model = match self.model {
+            Model::Crr => pricing::Model::Crr,
+            Model::BlackScholes => pricing::Model::BlackScholes,
+        };
+        let kernels = match self.kernels {
+            Kernels::Fast => pricing::Kernels::Fast,
+            Kernels::Reference => pricing::Kernels::Reference,
+        };
+        Method { model, steps: self.steps, kernels }
+    }
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
