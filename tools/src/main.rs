@@ -1,5 +1,6 @@
 //! The `tickgate` command.
 
+mod analysis;
 mod commands;
 mod duration;
 mod exit;

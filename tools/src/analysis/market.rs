@@ -1,0 +1,73 @@
+//! The trades of a run's market files, in the run's order.
+
+use super::history::Trade;
+use crate::settings::Trades;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use tickgate_core::record::{Kind, Tick};
+use tickgate_core::symbol::Name;
+use tickgate_linux::Error;
+use tickgate_linux::tg::{Reader, Records};
+
+pub struct Market {
+    files: Vec<Source>,
+    /// Each file that has a trade waiting, by that trade's time and then by its own place.
+    order: BinaryHeap<Reverse<(i64, usize)>>,
+    counted: Trades,
+}
+
+struct Source {
+    ticks: Records<Tick>,
+    /// The caller's number for each of the file's symbols, where it has one.
+    symbols: Vec<Option<usize>>,
+    waiting: Option<(usize, Trade)>,
+}
+
+impl Market {
+    /// The `counted` trades of `symbols`. Earlier `files` win ties.
+    pub fn new(
+        files: Vec<Reader>,
+        symbols: &HashMap<Name, usize>,
+        counted: Trades,
+    ) -> Result<Self, Error> {
+        let source = |file: Reader| Source {
+            symbols: file.symbols().iter().map(|entry| symbols.get(&entry.name).copied()).collect(),
+            ticks: file.records(),
+            waiting: None,
+        };
+        let files = files.into_iter().map(source).collect();
+        let mut market = Self { files, order: BinaryHeap::new(), counted };
+        (0..market.files.len()).try_for_each(|file| market.refill(file))?;
+        Ok(market)
+    }
+
+    /// The next trade and its symbol's number, unless it is later than `time_ns`.
+    pub fn next_until(&mut self, time_ns: i64) -> Result<Option<(usize, Trade)>, Error> {
+        match self.order.peek() {
+            Some(&Reverse((next_ns, file))) if next_ns <= time_ns => {
+                self.order.pop();
+                let trade = self.files[file].waiting.take();
+                self.refill(file)?;
+                Ok(trade)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn refill(&mut self, file: usize) -> Result<(), Error> {
+        let Source { ticks, symbols, waiting } = &mut self.files[file];
+        for tick in ticks {
+            let tick @ Tick { head, price, size, .. } = tick?;
+            if head.kind == Kind::TRADE
+                && (tick.is_regular() || self.counted == Trades::All)
+                && [price, size].iter().all(|value| value.is_finite() && *value > 0.0)
+                && let Some(symbol) = symbols[head.symbol as usize]
+            {
+                *waiting = Some((symbol, Trade { time_ns: head.time_ns, price, size }));
+                self.order.push(Reverse((head.time_ns, file)));
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Checks a results file and measures its run, in one pass.
+//!
+//! Everything here is plain code that shares nothing with the engine's windows or fast pricers.
+
+mod budget;
+mod findings;
+mod history;
+mod market;
+mod prices;
+mod replay;
+mod report;
+mod status;
+mod timing;
+
+pub use budget::Effort;
+pub use replay::Inputs;
+pub use report::Report;
+
+use crate::progress::Progress;
+use crate::settings::RunNotes;
+use anyhow::ensure;
+use findings::Findings;
+use prices::PriceCheck;
+use replay::Replay;
+use report::{Checks, Verdict};
+use status::Origin;
+use tickgate_core::record::{Priced, Status};
+use tickgate_core::symbol::Name;
+use tickgate_core::tg::{Columns, Contents, Digest};
+use tickgate_linux::tg::Reader;
+use timing::Timing;
+
+/// Reports on `results`. Only with the run's `inputs` can the verdict be that they are verified.
+///
+/// Wrong results are no error here: see [`Report::outcome`].
+pub fn analyze(results: Reader, inputs: Option<Inputs>, effort: Effort) -> anyhow::Result<Report> {
+    let (header, total) = (results.header(), results.record_count());
+    ensure!(
+        header.contents == Contents::Results,
+        "{} holds no results: give the .tg file that `run` wrote",
+        results.name()
+    );
+    let run = RunNotes::of(&results)?;
+    let symbols: Vec<Name> = results.symbols().iter().map(|entry| entry.name).collect();
+    let (file, stopped_early) = (results.name().to_owned(), results.stopped_early());
+
+    let mut findings = Findings::default();
+    let mut replay =
+        inputs.map(|inputs| Replay::new(inputs, &run.settings, effort, total)).transpose()?;
+    let mut prices = PriceCheck::new(&run.settings.pricing, effort, total)?;
+    let mut timing = header.columns.has(Columns::TIMING).then(Timing::new);
+    let mut digest = Digest::default();
+    let mut statuses = vec![0; Status::ALL.len()];
+
+    let progress = Progress::new("Checking", total);
+    for (position, result) in (0..).zip(results.records::<Priced>()) {
+        let result = &result?;
+        let symbol = &symbols[result.head.symbol as usize];
+        let found = &mut findings.at(position);
+        found.same("seq", result.seq, position);
+        let origin = match &mut replay {
+            Some(replay) => replay.check(result, symbol, found)?,
+            None => None,
+        };
+        let origin = origin.unwrap_or_else(|| Origin::claimed_by(result, &run.settings));
+        status::check(result, origin, &run, found);
+        prices.check(result, found);
+        if let Some(timing) = &mut timing {
+            timing.add(result, found);
+        }
+        digest.add(result, symbol);
+        statuses[result.status() as usize] += 1;
+        if position % 64 == 0 {
+            progress.set(position);
+        }
+    }
+    if let Some(replay) = &replay
+        && !stopped_early
+        && replay.requests() > total
+    {
+        let wanted = format!("one for each of {} requests", replay.requests());
+        findings.at(total).mismatch("result", "none", wanted);
+    }
+
+    let verdict = match (findings.count(), &replay) {
+        (0, Some(_)) => Verdict::Verified,
+        (0, None) => Verdict::Consistent,
+        _ => Verdict::Failed,
+    };
+    let statuses = Status::ALL.iter().zip(statuses).filter(|(_, count)| *count > 0);
+    Ok(Report {
+        file,
+        verdict,
+        verified: verdict == Verdict::Verified,
+        results: total,
+        requests: replay.as_ref().map(Replay::requests),
+        stopped_early,
+        digest: format!("{:032x}", digest.value()),
+        statuses: statuses.map(|(status, count)| (status.name(), count)).collect(),
+        checks: Checks {
+            prices: prices.coverage(),
+            volatilities: replay.as_ref().map(Replay::coverage),
+        },
+        not_checked: not_checked(header.columns, replay.is_some()),
+        mismatches: findings.count(),
+        first_mismatches: findings.into_first(),
+        throughput: timing.as_ref().and_then(Timing::throughput),
+        latency_ns: timing.as_ref().and_then(Timing::latency),
+        run,
+    })
+}
+
+fn not_checked(columns: Columns, has_inputs: bool) -> Vec<&'static str> {
+    [
+        (!has_inputs, "requests"),
+        (!has_inputs, "spots"),
+        (!has_inputs, "volatilities"),
+        (columns.has(Columns::GREEKS), "Greeks"),
+        (columns.has(Columns::IMPLIED_VOL), "implied volatilities"),
+        (columns.has(Columns::STD_ERROR), "standard errors"),
+    ]
+    .into_iter()
+    .filter_map(|(applies, what)| applies.then_some(what))
+    .collect()
+}

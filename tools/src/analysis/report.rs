@@ -1,0 +1,153 @@
+//! What the analysis found, as JSON and as text.
+
+use super::budget::Coverage;
+use super::findings::Mismatch;
+use super::timing::Latency;
+use crate::exit::Failed;
+use crate::settings::RunNotes;
+use indicatif::HumanCount;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Write};
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// The results agree with the run's inputs.
+    Verified,
+    /// They agree with themselves. The inputs were not given.
+    Consistent,
+    Failed,
+}
+
+/// How far the slow checks went.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Checks {
+    pub prices: Coverage,
+    /// Of those that the estimator gave. None without the inputs.
+    pub volatilities: Option<Coverage>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub file: String,
+    pub verdict: Verdict,
+    pub verified: bool,
+    pub results: u64,
+    /// None without the inputs.
+    pub requests: Option<u64>,
+    pub stopped_early: bool,
+    pub digest: String,
+    pub statuses: BTreeMap<&'static str, u64>,
+    pub checks: Checks,
+    pub not_checked: Vec<&'static str>,
+    pub mismatches: u64,
+    pub first_mismatches: Vec<Mismatch>,
+    /// Results a second.
+    pub throughput: Option<f64>,
+    pub latency_ns: Option<Latency>,
+    pub run: RunNotes,
+}
+
+impl Report {
+    /// An error that names the first mismatches, if there are any.
+    pub fn outcome(&self) -> Result<(), Failed> {
+        if self.verdict != Verdict::Failed {
+            return Ok(());
+        }
+        let mut message = format!("{} failed its checks:", self.file);
+        for Mismatch { seq, field, got, wanted } in &self.first_mismatches {
+            let _ = write!(message, "\n  seq {seq}, {field}: got {got}, wanted {wanted}");
+        }
+        if let more @ 1.. = self.mismatches - self.first_mismatches.len() as u64 {
+            let _ = write!(message, "\n  and {} more", HumanCount(more));
+        }
+        if self.requests.is_some() {
+            message +=
+                "\nCheck that these are the run's own inputs, in its order and with its flags.";
+        }
+        Err(Failed(message))
+    }
+
+    fn verdict_line(&self) -> String {
+        match self.verdict {
+            Verdict::Verified if self.stopped_early => {
+                "verified, as far as the run went".to_owned()
+            }
+            Verdict::Verified => "verified".to_owned(),
+            Verdict::Consistent => {
+                "consistent in itself; give --market and --requests to verify it".to_owned()
+            }
+            Verdict::Failed => format!("FAILED (mismatches: {})", HumanCount(self.mismatches)),
+        }
+    }
+
+    fn results_line(&self) -> String {
+        let results = HumanCount(self.results);
+        let ending = if self.stopped_early { "; the run was stopped early" } else { "" };
+        match self.requests {
+            Some(requests) => format!("{results} for {} requests{ending}", HumanCount(requests)),
+            None => format!("{results}{ending}"),
+        }
+    }
+
+    fn statuses_line(&self) -> String {
+        let mut statuses: Vec<_> = self.statuses.iter().collect();
+        statuses.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let shown = statuses.iter().map(|(name, count)| format!("{} {name}", HumanCount(**count)));
+        shown.collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = |label: &str, text: &dyn Display| writeln!(f, "{label:<13}{text}");
+        line("Verdict", &self.verdict_line())?;
+        line("Results", &self.results_line())?;
+        if self.results > 0 {
+            line("Statuses", &self.statuses_line())?;
+        }
+        let echo = if self.requests.is_some() { "request, spot, " } else { "" };
+        line("Checked", &format_args!("every result's order, {echo}status and price bounds"))?;
+        if let Some(volatilities) = self.checks.volatilities.filter(|coverage| coverage.of > 0) {
+            line("", &recomputed(volatilities, "estimated volatilities"))?;
+        }
+        if self.checks.prices.of > 0 {
+            line("", &recomputed(self.checks.prices, "prices"))?;
+        }
+        if !self.not_checked.is_empty() {
+            line("Not checked", &self.not_checked.join(", "))?;
+        }
+        if let Some(throughput) = self.throughput {
+            line("Throughput", &format_args!("{} results a second", rate(throughput)))?;
+        }
+        if let Some(Latency { min, p50, p99, p999, max, .. }) = self.latency_ns {
+            let points = [("min", min), ("p50", p50), ("p99", p99), ("p99.9", p999), ("max", max)];
+            let points =
+                points.map(|(name, ns)| format!("{name} {:.1?}", Duration::from_nanos(ns)));
+            line("Latency", &points.join(", "))?;
+            match self.run.pace {
+                Some(pace) => line("", &format_args!("from when due, at {} a second", rate(pace))),
+                None => line("", &"at full speed, so mostly queueing; `run --pace` sets a rate"),
+            }?;
+        }
+        line("Digest", &self.digest)
+    }
+}
+
+fn recomputed(Coverage { recomputed, of }: Coverage, what: &str) -> String {
+    if recomputed == of {
+        format!("all {} {what}, recomputed", HumanCount(of))
+    } else {
+        format!("a sample of {} in {} {what}, recomputed", HumanCount(recomputed), HumanCount(of))
+    }
+}
+
+fn rate(per_second: f64) -> String {
+    if per_second < 100.0 {
+        format!("{per_second:.2}")
+    } else {
+        HumanCount(per_second.round() as u64).to_string()
+    }
+}

@@ -1,0 +1,71 @@
+//! The rules that give a result its status.
+
+use super::findings::{Found, Stored};
+use super::prices;
+use crate::settings::{RunNotes, Settings, Vol};
+use tickgate_core::record::{Priced, Status, present};
+
+/// What a status depends on, besides the result's other fields.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    /// The request's `vol` is NaN, which a result stores as it stores none.
+    pub own_vol_is_nan: bool,
+    /// The volatility is an estimate from few bookings.
+    pub warming: bool,
+}
+
+impl Origin {
+    /// Without the inputs, takes the result's word where its word is possible.
+    pub fn claimed_by(result: &Priced, settings: &Settings) -> Self {
+        Self {
+            own_vol_is_nan: result.status() == Status::Invalid && result.vol.is_nan(),
+            warming: result.status() == Status::Warming
+                && matches!(settings.volatility.vol, Vol::Realized | Vol::Ewma),
+        }
+    }
+}
+
+/// Holds the status to the result's other fields, and wants a price exactly when it says priced.
+pub fn check(result: &Priced, origin: Origin, run: &RunNotes, found: &mut Found<'_>) {
+    let (got, wanted) = (result.status(), status_of(result, origin, run));
+    if got != wanted {
+        found.mismatch("status", got.name(), wanted.name());
+    }
+    let is_priced = matches!(got, Status::Ok | Status::Warming | Status::Stale);
+    if is_priced != present(result.price).is_some() {
+        found.mismatch("price", Stored(result.price), if is_priced { "a price" } else { "none" });
+    }
+    if present(result.spot).is_some() && result.spot_time_ns > result.head.time_ns {
+        let wanted = format_args!("{} or earlier", result.head.time_ns);
+        found.mismatch("spot_ts", result.spot_time_ns, wanted);
+    }
+}
+
+fn status_of(result: &Priced, origin: Origin, run: &RunNotes) -> Status {
+    let Priced { strike, years, rate, dividend_yield, spot, vol, .. } = *result;
+    let is_valid = [strike, years, rate, dividend_yield].iter().all(|value| value.is_finite())
+        && strike > 0.0
+        && present(spot).is_none_or(|spot| spot.is_finite() && spot > 0.0)
+        && present(vol).is_none_or(|vol| vol.is_finite() && vol >= 0.0)
+        && !origin.own_vol_is_nan;
+    let age_ns = result.head.time_ns.saturating_sub(result.spot_time_ns);
+    if !is_valid {
+        Status::Invalid
+    } else if years < 0.0 {
+        Status::Expired
+    } else if present(spot).is_none() {
+        Status::NoTrade
+    } else if present(vol).is_none() {
+        Status::NoVolatility
+    } else if !run.priced {
+        Status::Unpriced
+    } else if !prices::can_be_priced(result) {
+        Status::Invalid
+    } else if run.settings.matching.max_age.is_some_and(|max_age| age_ns > max_age.ns) {
+        Status::Stale
+    } else if origin.warming {
+        Status::Warming
+    } else {
+        Status::Ok
+    }
+}

@@ -1,0 +1,80 @@
+//! Throughput and latency, from the clock stamps of results.
+
+use super::findings::Found;
+use hdrhistogram::Histogram;
+use serde::Serialize;
+use tickgate_core::record::Priced;
+
+/// Percentiles are good to three digits. The rest is exact.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Latency {
+    pub min: u64,
+    pub p1: u64,
+    pub p25: u64,
+    pub p50: u64,
+    pub p75: u64,
+    pub p99: u64,
+    pub p999: u64,
+    pub max: u64,
+    pub mean: f64,
+}
+
+pub struct Timing {
+    latencies: Histogram<u64>,
+    min_ns: u64,
+    max_ns: u64,
+    sum_ns: u128,
+    first_start_ns: i64,
+    last_end_ns: i64,
+}
+
+impl Timing {
+    pub fn new() -> Self {
+        Self {
+            latencies: Histogram::new_with_max(u64::MAX, 3).expect("the bounds are valid"),
+            min_ns: u64::MAX,
+            max_ns: 0,
+            sum_ns: 0,
+            first_start_ns: i64::MAX,
+            last_end_ns: i64::MIN,
+        }
+    }
+
+    pub fn add(&mut self, result: &Priced, found: &mut Found<'_>) {
+        let Priced { start_ns, end_ns, .. } = *result;
+        if end_ns < start_ns {
+            return found.mismatch("end_ns", end_ns, format_args!("{start_ns} or later"));
+        }
+        let latency_ns = end_ns.abs_diff(start_ns);
+        self.latencies.saturating_record(latency_ns);
+        self.min_ns = self.min_ns.min(latency_ns);
+        self.max_ns = self.max_ns.max(latency_ns);
+        self.sum_ns += u128::from(latency_ns);
+        self.first_start_ns = self.first_start_ns.min(start_ns);
+        self.last_end_ns = self.last_end_ns.max(end_ns);
+    }
+
+    /// Results a second, from the first request's start to the last result's end.
+    pub fn throughput(&self) -> Option<f64> {
+        let elapsed_ns = self.last_end_ns.abs_diff(self.first_start_ns) as f64;
+        (self.first_start_ns < self.last_end_ns)
+            .then(|| self.latencies.len() as f64 * 1e9 / elapsed_ns)
+    }
+
+    pub fn latency(&self) -> Option<Latency> {
+        let (min, max) = (self.min_ns, self.max_ns);
+        // The histogram answers with the top of a bucket, which may lie above the maximum.
+        let at = |quantile| self.latencies.value_at_quantile(quantile).clamp(min, max);
+        (!self.latencies.is_empty()).then(|| Latency {
+            min,
+            p1: at(0.01),
+            p25: at(0.25),
+            p50: at(0.5),
+            p75: at(0.75),
+            p99: at(0.99),
+            p999: at(0.999),
+            max,
+            mean: self.sum_ns as f64 / self.latencies.len() as f64,
+        })
+    }
+}
