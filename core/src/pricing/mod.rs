@@ -1,10 +1,13 @@
 //! Option pricing: pure functions of a [`Problem`], with the same bits on every target.
 
+mod fast;
 mod method;
 mod problem;
 mod reference;
 mod simd;
 mod standard;
+#[cfg(test)]
+mod tests;
 
 pub use method::{Kernels, MAX_STEPS, Method, Model};
 pub use problem::{Dividend, Greeks, Pricer, Problem, Valuation};

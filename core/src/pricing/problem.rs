@@ -46,7 +46,8 @@ impl Problem<'_> {
     /// It values European options with a volatility and no cash dividends.
     #[inline]
     pub fn refusal(&self) -> Option<Status> {
-        let is_positive = |value: f64| value > 0.0 && value.is_finite();
+        // A subnormal price has lost digits, and counts as zero.
+        let is_positive = |value: f64| (f64::MIN_POSITIVE..=f64::MAX).contains(&value);
         let is_valid = is_positive(self.spot)
             && is_positive(self.strike)
             && self.years.is_finite()

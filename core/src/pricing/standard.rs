@@ -1,19 +1,46 @@
 //! The built-in pricer.
 
-use super::{MAX_STEPS, Method, Pricer, Problem, SimdLevel, Valuation, reference};
+use super::fast::{self, Batch, Tree};
+use super::{Kernels, MAX_STEPS, Method, Model, Pricer, Problem, SimdLevel, Valuation, reference};
 
 /// Values options by a [`Method`], in memory that the caller lends.
+///
+/// ```
+/// use tickgate_core::pricing::{Method, Pricer, Problem, SimdLevel, StandardPricer, Valuation};
+/// use tickgate_core::record::{Right, Status, Style};
+///
+/// let mut scratch = [0.0; StandardPricer::scratch_len(&Method::DEFAULT)];
+/// let mut pricer = StandardPricer::new(Method::DEFAULT, SimdLevel::SCALAR, &mut scratch);
+/// let call = Problem {
+///     right: Right::Call,
+///     style: Style::European,
+///     spot: 100.0,
+///     strike: 100.0,
+///     years: 1.0,
+///     rate: 0.05,
+///     dividend_yield: 0.0,
+///     vol: Some(0.2),
+///     market_price: None,
+///     dividends: &[],
+///     position: 0,
+/// };
+/// let mut valuations = [Valuation::refused(Status::Unpriced)];
+/// pricer.price(&[call], &mut valuations);
+/// assert!((valuations[0].price - 10.45).abs() < 0.001);
+/// ```
 #[derive(Debug)]
 pub struct StandardPricer<'m> {
     method: Method,
     simd: SimdLevel,
+    tree: Option<Tree>,
     scratch: &'m mut [f64],
 }
 
 impl<'m> StandardPricer<'m> {
     /// How many `f64`s of scratch memory `method` needs. It never falls as `steps` grows.
     pub const fn scratch_len(method: &Method) -> usize {
-        method.steps as usize + 1
+        let nodes = method.steps as usize + 1;
+        if nodes > fast::SCRATCH_LEN { nodes } else { fast::SCRATCH_LEN }
     }
 
     /// Makes a pricer, in constant time. What `scratch` holds does not matter.
@@ -24,14 +51,22 @@ impl<'m> StandardPricer<'m> {
     pub fn new(method: Method, simd: SimdLevel, scratch: &'m mut [f64]) -> Self {
         assert!((1..=MAX_STEPS).contains(&method.steps), "steps must be from 1 to MAX_STEPS");
         assert!(scratch.len() >= Self::scratch_len(&method), "scratch is shorter than scratch_len");
-        Self { method, simd, scratch }
+        let tree = (method.model == Model::Crr).then(|| Tree::new(method.steps));
+        Self { method, simd, tree, scratch }
     }
 }
 
 impl Pricer for StandardPricer<'_> {
     fn price(&mut self, problems: &[Problem<'_>], valuations: &mut [Valuation]) {
-        for (problem, valuation) in problems.iter().zip(valuations) {
-            *valuation = reference::value(&self.method, problem, self.scratch);
+        assert_eq!(problems.len(), valuations.len(), "each problem needs one valuation");
+        let Self { method, simd, tree, scratch } = self;
+        match method.kernels {
+            Kernels::Fast => simd.run(Batch { tree: tree.as_ref(), problems, valuations, scratch }),
+            Kernels::Reference => {
+                for (problem, valuation) in problems.iter().zip(valuations) {
+                    *valuation = reference::value(method, problem, scratch);
+                }
+            }
         }
     }
 }

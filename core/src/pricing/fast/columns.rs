@@ -1,0 +1,98 @@
+//! A batch of problems and their working, with one array for each quantity.
+
+use pulp::Simd;
+
+use super::lanes::Lanes;
+use crate::pricing::Problem;
+use crate::record::Right;
+
+/// The most problems worked on at once. It is a multiple of every width of [`Lanes`].
+pub const ROWS: usize = 64;
+
+pub type Column = [f64; ROWS];
+
+/// Rows beyond a batch keep old values. Some are priced along with the rest, and ignored.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Columns {
+    /// 1 for a call, 0 for a put.
+    pub is_call: Column,
+    pub spot: Column,
+    pub strike: Column,
+    pub years: Column,
+    pub rate: Column,
+    pub dividend_yield: Column,
+    pub vol: Column,
+
+    /// Today's worth of what the equal put receives on exercise.
+    pub cash: Column,
+    /// Today's worth of what it gives up.
+    pub asset: Column,
+    /// Its ln(strike / spot).
+    pub log_strike: Column,
+    /// Its rate less its yield.
+    pub carry: Column,
+    /// Its chance of exercise with cash, then the asset, as the unit: first as normal deviates.
+    pub exercise: [Column; 2],
+
+    /// The logarithm of the tree's upward move.
+    pub jump: Column,
+    /// The logarithm of the forward's growth in one step.
+    pub drift: Column,
+    /// The most upward moves after which the put is exercised. It may lie outside the tree.
+    pub max_ups: Column,
+    /// 1 where the tree has no accurate deviates, otherwise 0.
+    pub needs_sum: Column,
+
+    /// The answer, or NaN where a present value overflows.
+    pub price: Column,
+}
+
+impl Columns {
+    /// The `f64`s that hold the columns, starting on a cache line.
+    pub const SCRATCH_LEN: usize = (size_of::<Self>() + 64) / size_of::<f64>();
+
+    #[inline(always)]
+    pub fn in_scratch(scratch: &mut [f64]) -> &mut Self {
+        let skip = scratch.as_ptr().addr().wrapping_neg() % 64;
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(scratch);
+        bytemuck::from_bytes_mut(&mut bytes[skip..skip + size_of::<Self>()])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, problem: &Problem<'_>) {
+        self.is_call[row] = f64::from(problem.right == Right::Call);
+        self.spot[row] = problem.spot;
+        self.strike[row] = problem.strike;
+        self.years[row] = problem.years;
+        self.rate[row] = problem.rate;
+        self.dividend_yield[row] = problem.dividend_yield;
+        self.vol[row] = problem.vol.unwrap_or(0.0);
+    }
+}
+
+/// As many neighbouring rows as fit in [`Lanes`].
+#[derive(Clone, Copy)]
+pub struct Rows<S> {
+    simd: S,
+    first: usize,
+}
+
+/// Covers the first `len` rows.
+#[inline(always)]
+pub fn rows<S: Simd>(simd: S, len: usize) -> impl Iterator<Item = Rows<S>> {
+    let count = len.min(ROWS).div_ceil(Lanes::<S>::WIDTH);
+    (0..count).map(move |index| Rows { simd, first: index * Lanes::<S>::WIDTH })
+}
+
+impl<S: Simd> Rows<S> {
+    #[inline(always)]
+    pub fn get(self, column: &Column) -> Lanes<S> {
+        Lanes::load(self.simd, &column[self.first..])
+    }
+
+    #[inline(always)]
+    pub fn set(self, column: &mut Column, values: Lanes<S>) {
+        values.store(&mut column[self.first..]);
+    }
+}

@@ -1,0 +1,75 @@
+//! European options, all priced as puts.
+//!
+//! A call is a put on cash, paid for in shares: swap spot with strike and rate with yield. That
+//! holds exactly on the tree too. In either model a put is worth
+//! `cash × P(exercise) − asset × P*(exercise)`, where P* takes the asset as its unit of account.
+
+use pulp::Simd;
+
+use super::columns::{Columns, rows};
+use super::crr::Tree;
+
+/// Prices the first `len` rows, on `tree` or else by Black-Scholes.
+#[inline(always)]
+pub fn price<S: Simd>(simd: S, tree: Option<&Tree>, columns: &mut Columns, len: usize) {
+    restate_as_puts(simd, columns, len);
+    find_black_scholes_deviates(simd, columns, len);
+    if let Some(tree) = tree {
+        tree.find_deviates(simd, columns, len);
+    }
+    for column in &mut columns.exercise {
+        for at in rows(simd, len) {
+            at.set(column, at.get(column).normal_cdf());
+        }
+    }
+    if let Some(tree) = tree {
+        tree.sum_the_rest(columns, len);
+    }
+    weigh_present_values(simd, columns, len);
+}
+
+#[inline(always)]
+fn restate_as_puts<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
+    for at in rows(simd, len) {
+        let is_call = at.get(&columns.is_call).above(0.0);
+        let (spot, strike) = (at.get(&columns.spot), at.get(&columns.strike));
+        let (rate, dividend_yield) = (at.get(&columns.rate), at.get(&columns.dividend_yield));
+        let back = -at.get(&columns.years);
+        let (spot_today, strike_today) =
+            (spot * (dividend_yield * back).exp(), strike * (rate * back).exp());
+        let sign = is_call.select(-1.0, 1.0);
+
+        at.set(&mut columns.cash, is_call.select(spot_today, strike_today));
+        at.set(&mut columns.asset, is_call.select(strike_today, spot_today));
+        at.set(&mut columns.log_strike, sign * strike.ln_ratio(spot));
+        at.set(&mut columns.carry, sign * (rate - dividend_yield));
+    }
+}
+
+/// Finds −d₂ and −d₁.
+#[inline(always)]
+fn find_black_scholes_deviates<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
+    for at in rows(simd, len) {
+        let years = at.get(&columns.years);
+        // The limits change no price, and rule out 0 / 0 and ∞ − ∞.
+        let deviation = (at.get(&columns.vol) * years.sqrt()).at_least(1e-150).at_most(1e150);
+        let middle =
+            at.get(&columns.carry).mul_add(-years, at.get(&columns.log_strike)) / deviation;
+        let [by_cash, by_asset] = &mut columns.exercise;
+        at.set(by_cash, deviation.mul_add(0.5, middle));
+        at.set(by_asset, deviation.mul_add(-0.5, middle));
+    }
+}
+
+#[inline(always)]
+fn weigh_present_values<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
+    for at in rows(simd, len) {
+        let (cash, asset) = (at.get(&columns.cash), at.get(&columns.asset));
+        let [by_cash, by_asset] = &columns.exercise;
+        let price = cash * at.get(by_cash) - asset * at.get(by_asset);
+        // Rounding may leave a price just outside its no-arbitrage bounds.
+        let price = price.at_least((cash - asset).at_least(0.0)).at_most(cash);
+        let is_finite = cash.below(f64::INFINITY) & asset.below(f64::INFINITY);
+        at.set(&mut columns.price, is_finite.select(price, f64::NAN));
+    }
+}
