@@ -99,7 +99,7 @@ def emit(name: str, meaning: str, values: list[Real]) -> None:
 
 def emit_deviate() -> None:
     z = beta_deviate()
-    print("\n/// Entry `[i][j][k]` multiplies `u^i g^(2j) e^k`, and one more `g` where `i` is even.")
+    print("\n/// Entry `[i][j][k]` multiplies `u^i g^(2j) e^k`, and `g` again for even `i`.")
     print(f"pub const BETA_DEVIATE: [&[&[f64]]; {ORDER + 2}] = [")
     for i in range(ORDER + 2):
         rows = (

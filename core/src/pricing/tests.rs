@@ -62,7 +62,8 @@ fn random_problem(rng: &mut Rng, steps: u32) -> Problem<'static> {
 
 /// Any mixture of ordinary, extreme and unusable numbers.
 fn wild_problem(rng: &mut Rng) -> Problem<'static> {
-    let extremes = [0.0, -0.0, 5e-324, 1e-300, 1e-20, 1e7, 1e300, f64::MAX, f64::NAN, -1.0, -1e300];
+    let finite = [0.0, -0.0, 5e-324, 1e-300, 1e-20, 1e7, 1e300, f64::MAX, -1.0, -1e300];
+    let extremes = [&finite[..], &[f64::NAN, f64::INFINITY, f64::NEG_INFINITY]].concat();
     let inputs = [100.0, 100.0, 1.0, 0.03, 0.03, 0.2]
         .map(|usual| if rng.u8(..3) == 0 { extremes[rng.usize(..extremes.len())] } else { usual });
     european(if rng.bool() { Call } else { Put }, inputs)

@@ -77,7 +77,7 @@ pub const TAIL_DENOMINATOR: [f64; 11] = [
     3.4504498970653567e-06,
 ];
 
-/// Entry `[i][j][k]` multiplies `u^i g^(2j) e^k`, and one more `g` where `i` is even.
+/// Entry `[i][j][k]` multiplies `u^i g^(2j) e^k`, and `g` again for even `i`.
 pub const BETA_DEVIATE: [&[&[f64]]; 14] = [
     &[
         &[

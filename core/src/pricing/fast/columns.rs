@@ -2,9 +2,9 @@
 
 use pulp::Simd;
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Mask};
 use crate::pricing::Problem;
-use crate::record::Right;
+use crate::record::{Right, Style};
 
 /// The most problems worked on at once. It is a multiple of every width of [`Lanes`].
 pub const ROWS: usize = 64;
@@ -22,6 +22,7 @@ pub struct Columns {
     pub years: Column,
     pub rate: Column,
     pub dividend_yield: Column,
+    /// NaN for a problem that has none, or is not a plain European option.
     pub vol: Column,
 
     /// Today's worth of what the equal put receives on exercise.
@@ -44,7 +45,7 @@ pub struct Columns {
     /// 1 where the tree has no accurate deviates, otherwise 0.
     pub needs_sum: Column,
 
-    /// The answer, or NaN where a present value overflows.
+    /// The answer, or NaN where an input is unusable or a present value overflows.
     pub price: Column,
 }
 
@@ -67,7 +68,19 @@ impl Columns {
         self.years[row] = problem.years;
         self.rate[row] = problem.rate;
         self.dividend_yield[row] = problem.dividend_yield;
-        self.vol[row] = problem.vol.unwrap_or(0.0);
+        let is_plain = problem.style == Style::European && problem.dividends.is_empty();
+        self.vol[row] = problem.vol.filter(|_| is_plain).unwrap_or(f64::NAN);
+    }
+
+    /// Where [`Problem::refusal`] finds nothing. Asking it row by row is slower.
+    #[inline(always)]
+    pub fn is_usable<S: Simd>(&self, at: Rows<S>) -> Mask<S> {
+        at.get(&self.spot).is_finite_from(f64::MIN_POSITIVE)
+            & at.get(&self.strike).is_finite_from(f64::MIN_POSITIVE)
+            & at.get(&self.years).is_finite_from(0.0)
+            & at.get(&self.rate).is_finite_from(f64::MIN)
+            & at.get(&self.dividend_yield).is_finite_from(f64::MIN)
+            & at.get(&self.vol).is_finite_from(0.0)
     }
 }
 

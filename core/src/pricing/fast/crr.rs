@@ -129,3 +129,25 @@ impl Tree {
         terms
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::Zeroable;
+    use pulp::Scalar;
+
+    use super::*;
+
+    #[test]
+    fn ordinary_options_need_no_sum_at_any_strike() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (tree, mut columns) = (Tree::new(2048), Columns::zeroed());
+        for _ in 0..20_000 {
+            columns.years[0] = 3.0 * rng.f64().powi(4);
+            columns.vol[0] = 0.01 * 1000f64.powf(rng.f64());
+            columns.carry[0] = 0.16 * (rng.f64() - 0.5);
+            columns.log_strike[0] = 8.0 * (rng.f64() - 0.5).powi(3);
+            tree.find_deviates(Scalar, &mut columns, 1);
+            assert_eq!(columns.needs_sum[0], 0.0);
+        }
+    }
+}

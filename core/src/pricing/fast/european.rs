@@ -70,6 +70,7 @@ fn weigh_present_values<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
         // Rounding may leave a price just outside its no-arbitrage bounds.
         let price = price.at_least((cash - asset).at_least(0.0)).at_most(cash);
         let is_finite = cash.below(f64::INFINITY) & asset.below(f64::INFINITY);
-        at.set(&mut columns.price, is_finite.select(price, f64::NAN));
+        let price = (is_finite & columns.is_usable(at)).select(price, f64::NAN);
+        at.set(&mut columns.price, price);
     }
 }

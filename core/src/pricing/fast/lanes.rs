@@ -113,6 +113,13 @@ impl<S: Simd> Lanes<S> {
         other.spread(self.simd).below(self)
     }
 
+    /// Where `self` is finite and no less than `low`.
+    #[inline(always)]
+    pub fn is_finite_from(self, low: f64) -> Mask<S> {
+        let low = self.splat(low);
+        each_vector!(Mask, less_than_or_equal_f64s(low, self)) & self.below(f64::INFINITY)
+    }
+
     /// The smaller value, or `limit` for NaN. The hardware's own minimum differs between targets.
     #[inline(always)]
     pub fn at_most(self, limit: impl Operand<S>) -> Self {

@@ -45,10 +45,11 @@ impl WithSimd for Batch<'_> {
             for ((problem, valuation), &price) in
                 problems.iter().zip(valuations).zip(&columns.price)
             {
-                *valuation = match problem.refusal() {
-                    Some(status) => Valuation::refused(status),
-                    None if price.is_nan() => Valuation::refused(Status::Invalid),
-                    None => Valuation::of(price),
+                *valuation = if price.is_nan() {
+                    core::hint::cold_path();
+                    Valuation::refused(problem.refusal().unwrap_or(Status::Invalid))
+                } else {
+                    Valuation::of(price)
                 };
             }
         }
