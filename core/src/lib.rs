@@ -8,7 +8,20 @@
 #[cfg(test)]
 extern crate std;
 
+mod arena;
+mod block;
+mod fault;
+pub mod gate;
+mod matching;
+pub mod pipeline;
+mod pool;
 pub mod pricing;
 pub mod record;
+mod stage;
 pub mod symbol;
+mod sync;
 pub mod tg;
+pub mod volatility;
+mod window;
+
+pub use arena::{Arena, OutOfMemory};

@@ -98,15 +98,21 @@ pub trait Record: Pod {
         bytemuck::cast_slice(core::slice::from_ref(self))
     }
 
+    /// As [`Self::lines`], to overwrite them.
+    #[inline]
+    fn lines_mut(&mut self) -> &mut [Line] {
+        bytemuck::cast_slice_mut(core::slice::from_mut(self))
+    }
+
     /// The record that starts with `lines`.
     ///
     /// # Panics
     /// If there are more lines than the record has.
     #[inline]
     fn from_lines(lines: &[Line]) -> Self {
-        let mut record = [Self::BLANK];
-        bytemuck::cast_slice_mut(&mut record)[..lines.len()].copy_from_slice(lines);
-        record[0]
+        let mut record = Self::BLANK;
+        record.lines_mut()[..lines.len()].copy_from_slice(lines);
+        record
     }
 }
 

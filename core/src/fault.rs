@@ -1,0 +1,35 @@
+//! What stops a running pipeline.
+
+use core::fmt;
+
+/// Why a stage cannot go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Fault {
+    /// A record's symbol lies beyond the symbols that the pipeline has room for.
+    SymbolsFull,
+    /// A window worker's panes are all in use.
+    PanesFull,
+    /// The sink got a result out of turn: a bug in the engine.
+    OutOfOrder {
+        /// The `seq` that was due.
+        expected: u64,
+        /// The `seq` that came.
+        got: u64,
+    },
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SymbolsFull => f.write_str("the table of symbols is full"),
+            Self::PanesFull => f.write_str("the pool of window panes is full"),
+            Self::OutOfOrder { expected, got } => {
+                write!(f, "result {got} came where {expected} was due, which is a bug")
+            }
+        }
+    }
+}
+
+impl core::error::Error for Fault {}

@@ -1,0 +1,257 @@
+//! One writer's ring of slots, and both of its ends. All of the gate's unsafe code is here.
+//!
+//! Positions count tuples from the start of the stream, and never wrap. A slot belongs to the
+//! sender from when every receiver has released its last tuple until `tail` passes it, and from
+//! then on to the receivers, which only read.
+
+#![allow(unsafe_code)]
+
+use super::{Keyed, Shape};
+use crate::arena::{Arena, OutOfMemory, total};
+use crate::sync::{AtomicBool, AtomicI64, AtomicU64, UnsafeCell};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crossbeam_utils::CachePadded;
+
+/// The watermark of a closed lane.
+pub(super) const CLOSED: i64 = i64::MAX;
+
+#[repr(align(64))]
+struct Slot<T>(UnsafeCell<T>);
+
+// SAFETY: a slot is written by one thread or read by many, never both, as the module describes.
+unsafe impl<T: Send + Sync> Sync for Slot<T> {}
+
+/// What the sender tells the receivers. It stores the fields in this order, and they load them in
+/// the opposite one, so each field that they see is backed by those above it.
+struct Published {
+    tail: AtomicU64,
+    watermark: AtomicI64,
+    cut: AtomicBool,
+}
+
+pub(super) struct Lane<'m, T> {
+    published: CachePadded<Published>,
+    slots: &'m [Slot<T>],
+    /// For each receiver, the position before which it reads nothing more.
+    released: &'m [CachePadded<AtomicU64>],
+    /// One bit of ownership for each end, so that safe code cannot make an end twice.
+    ends_taken: &'m [AtomicBool],
+}
+
+impl<'m, T: Keyed> Lane<'m, T> {
+    pub const fn bytes_needed(shape: Shape) -> usize {
+        total(&[
+            Arena::bytes_for::<Slot<T>>(shape.lane_slots),
+            Arena::bytes_for::<CachePadded<AtomicU64>>(shape.readers),
+            Arena::bytes_for::<AtomicBool>(shape.readers + 1),
+        ])
+    }
+
+    pub fn new(arena: &mut Arena<'m>, shape: Shape, blank: T) -> Result<Self, OutOfMemory> {
+        assert!(shape.lane_slots.is_power_of_two());
+        Ok(Self {
+            published: CachePadded::new(Published {
+                tail: AtomicU64::new(0),
+                watermark: AtomicI64::new(i64::MIN),
+                cut: AtomicBool::new(false),
+            }),
+            slots: arena.slice_with(shape.lane_slots, |_, _| Ok(Slot(UnsafeCell::new(blank))))?,
+            released: arena.slice_with(shape.readers, |_, _| Ok(AtomicU64::new(0).into()))?,
+            ends_taken: arena.slice_with(shape.readers + 1, |_, _| Ok(AtomicBool::new(false)))?,
+        })
+    }
+
+    pub fn sender(&'m self) -> Sender<'m, T> {
+        assert!(!self.ends_taken[0].swap(true, Relaxed));
+        let (published, slots, released) = (&*self.published, self.slots, self.released);
+        Sender { published, slots, released, tail: 0, next: 0, limit: slots.len() as u64 }
+    }
+
+    pub fn receiver(&'m self, reader: usize) -> Receiver<'m, T> {
+        assert!(!self.ends_taken[1 + reader].swap(true, Relaxed));
+        Receiver {
+            published: &self.published,
+            slots: self.slots,
+            released: &self.released[reader],
+            last_released: 0,
+            next: 0,
+            tail: 0,
+            watermark: i64::MIN,
+            least_key: i64::MIN,
+            cut: false,
+        }
+    }
+}
+
+#[inline]
+fn slot_at<T>(slots: &[Slot<T>], position: u64) -> &UnsafeCell<T> {
+    // SAFETY: `Lane::new` checked that the length is a power of two, so the masked index is below it.
+    unsafe { &slots.get_unchecked(position as usize & (slots.len() - 1)).0 }
+}
+
+/// The writing end. `tail <= next <= limit`, and the slots from `tail` to `limit` are its own.
+pub(super) struct Sender<'m, T> {
+    published: &'m Published,
+    slots: &'m [Slot<T>],
+    released: &'m [CachePadded<AtomicU64>],
+    tail: u64,
+    next: u64,
+    limit: u64,
+}
+
+impl<T> Sender<'_, T> {
+    /// Whether there is no slot to claim. It looks at the receivers only when it seems so.
+    #[inline]
+    pub fn is_full(&mut self) -> bool {
+        if self.next == self.limit {
+            // Sees `Receiver::release`, and so every read of the slots released.
+            let slowest = self.released.iter().map(|position| position.load(Acquire)).min();
+            self.limit = slowest.unwrap_or(self.tail) + self.slots.len() as u64;
+        }
+        self.next == self.limit
+    }
+
+    /// The next free slot, which the next `publish` sends.
+    #[inline]
+    pub fn claim(&mut self) -> Option<&mut T> {
+        if self.is_full() {
+            return None;
+        }
+        self.next += 1;
+        Some(self.claimed(self.claimed_len() - 1))
+    }
+
+    #[inline]
+    pub fn claimed_len(&self) -> usize {
+        (self.next - self.tail) as usize
+    }
+
+    #[inline]
+    pub fn claimed(&mut self, index: usize) -> &mut T {
+        assert!(index < self.claimed_len());
+        // SAFETY: the slot lies between `tail` and `limit`, so no receiver reads it, and the borrow
+        // of `self` ends before `publish` can hand it over.
+        slot_at(self.slots, self.tail + index as u64).with_mut(|tuple| unsafe { &mut *tuple })
+    }
+
+    #[inline]
+    pub fn publish(&mut self) {
+        if self.tail != self.next {
+            self.tail = self.next;
+            self.published.tail.store(self.tail, Release);
+        }
+    }
+
+    #[inline]
+    pub fn publish_watermark(&mut self, watermark: i64) {
+        self.publish();
+        self.published.watermark.store(watermark, Release);
+    }
+
+    pub fn publish_cut(&mut self) {
+        self.publish();
+        self.published.cut.store(true, Release);
+    }
+}
+
+/// A reading end. `last_released <= next <= tail`, and it may read the slots from `next` to `tail`.
+pub(super) struct Receiver<'m, T> {
+    published: &'m Published,
+    slots: &'m [Slot<T>],
+    released: &'m AtomicU64,
+    last_released: u64,
+    next: u64,
+    tail: u64,
+    watermark: i64,
+    least_key: i64,
+    cut: bool,
+}
+
+impl<T: Keyed> Receiver<'_, T> {
+    /// The key of the next tuple, or without one the least key that the lane may still send.
+    #[inline]
+    pub fn least_key(&self) -> i64 {
+        self.least_key
+    }
+
+    /// Whether nothing will follow what has been seen.
+    pub fn is_cut(&self) -> bool {
+        self.cut
+    }
+
+    #[inline]
+    pub fn has_tuple(&self) -> bool {
+        self.next != self.tail
+    }
+
+    /// Offers `take` up to `limit` tuples with keys up to `last_key`. Gives how many it took, and
+    /// whether it declined one.
+    #[inline]
+    pub fn read(
+        &mut self,
+        limit: usize,
+        last_key: i64,
+        mut take: impl FnMut(&T) -> bool,
+    ) -> (usize, bool) {
+        let (start, mut key, mut declined) = (self.next, self.least_key, false);
+        let (mut next, end) = (start, self.tail.min(start.saturating_add(limit as u64)));
+        while next < end {
+            // SAFETY: `next` is from `self.next` to `self.tail`.
+            let tuple = unsafe { self.tuple_at(next) };
+            key = tuple.key();
+            if key > last_key {
+                break;
+            }
+            if !take(tuple) {
+                declined = true;
+                break;
+            }
+            next += 1;
+        }
+        (self.next, self.least_key) = (next, key);
+        if next == end {
+            self.find_least_key();
+        }
+        ((next - start) as usize, declined)
+    }
+
+    /// Looks at what the sender has published, and says whether that gave a tuple or a higher key.
+    #[inline]
+    pub fn refresh(&mut self) -> bool {
+        // Each load sees the `Sender::publish…` of its field, and whatever came before that.
+        self.cut = self.published.cut.load(Acquire);
+        self.watermark = self.published.watermark.load(Acquire);
+        self.tail = self.published.tail.load(Acquire);
+        let before = self.least_key;
+        self.find_least_key();
+        self.has_tuple() || self.least_key != before
+    }
+
+    #[inline]
+    pub fn release(&mut self) {
+        if self.last_released != self.next {
+            self.last_released = self.next;
+            self.released.store(self.next, Release);
+        }
+    }
+
+    #[inline]
+    fn find_least_key(&mut self) {
+        self.least_key = if self.has_tuple() {
+            // SAFETY: `self.next` is below `self.tail`.
+            unsafe { self.tuple_at(self.next) }.key()
+        } else {
+            // The last tuple's key is a watermark too, so the sender need not publish one with each.
+            self.least_key.max(self.watermark)
+        };
+    }
+
+    /// # Safety
+    /// `position` is at least `self.next`, and below `self.tail`.
+    #[inline]
+    unsafe fn tuple_at(&self, position: u64) -> &T {
+        // SAFETY: `refresh` saw `tail` pass this slot, so it is written. The sender keeps off it
+        // until we release it, which the borrow of `self` puts after the last read.
+        slot_at(self.slots, position).with(|tuple| unsafe { &*tuple })
+    }
+}

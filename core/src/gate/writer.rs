@@ -1,0 +1,91 @@
+//! A gate's writing end.
+
+use super::Keyed;
+use super::lane::{CLOSED, Sender};
+
+/// Sends tuples down one lane. Their keys never fall, and never lie below an earlier heartbeat.
+pub struct Writer<'m, T> {
+    sender: Sender<'m, T>,
+    /// The least key that may still be sent.
+    least_key: i64,
+}
+
+impl<'m, T: Keyed> Writer<'m, T> {
+    pub(super) fn new(sender: Sender<'m, T>) -> Self {
+        Self { sender, least_key: i64::MIN }
+    }
+
+    /// Sends `tuple` at once, or gives it back if the lane is full.
+    ///
+    /// # Panics
+    /// As [`Self::stage`].
+    #[inline]
+    pub fn try_push(&mut self, tuple: T) -> Result<(), T> {
+        let staged = self.stage(|slot| *slot = tuple);
+        self.publish();
+        if staged { Ok(()) } else { Err(tuple) }
+    }
+
+    /// Builds a tuple in the next slot, which still holds its last one, unless the lane is full.
+    /// Readers see it after [`Self::publish`], so that a batch costs them one cache miss less each.
+    ///
+    /// # Panics
+    /// If the tuple's key is out of order, or the lane has been closed or cut.
+    #[inline]
+    #[must_use = "a full lane takes no tuple"]
+    pub fn stage(&mut self, build: impl FnOnce(&mut T)) -> bool {
+        let Some(slot) = self.sender.claim() else { return false };
+        build(slot);
+        let key = slot.key();
+        assert!((self.least_key..CLOSED).contains(&key), "a lane's keys are in order");
+        self.least_key = key;
+        true
+    }
+
+    /// Sends the staged tuples.
+    #[inline]
+    pub fn publish(&mut self) {
+        self.sender.publish();
+    }
+
+    /// Sends the staged tuples, and promises that no later one has a key below `key`.
+    /// It takes no slot, so it works on a full lane.
+    #[inline]
+    pub fn heartbeat(&mut self, key: i64) {
+        if key > self.least_key {
+            self.least_key = key;
+            self.sender.publish_watermark(key);
+        } else {
+            self.publish();
+        }
+    }
+
+    /// Sends the staged tuples and ends the lane. Readers go on with the other lanes.
+    pub fn close(&mut self) {
+        self.heartbeat(CLOSED);
+    }
+
+    /// Sends the staged tuples and ends the whole stream where this lane's next tuple might have
+    /// been. Every reader stops there, having seen a prefix of what it would have seen.
+    pub fn cut(&mut self) {
+        self.least_key = CLOSED;
+        self.sender.publish_cut();
+    }
+
+    /// Whether the lane has no slot for another tuple.
+    #[inline]
+    pub fn is_full(&mut self) -> bool {
+        self.sender.is_full()
+    }
+
+    #[inline]
+    pub(crate) fn staged_len(&self) -> usize {
+        self.sender.claimed_len()
+    }
+
+    /// A staged tuple, to finish it in place. Its key must stay.
+    #[inline]
+    pub(crate) fn staged(&mut self, index: usize) -> &mut T {
+        self.sender.claimed(index)
+    }
+}

@@ -1,0 +1,86 @@
+//! Which trades count, and what a request and a snapshot make of a result.
+
+use super::Snapshot;
+use crate::record::{ABSENT, Contract, Kind, Priced, Status, Tick, present};
+use crate::volatility::Print;
+
+/// How requests are matched to trades.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Rules {
+    /// Whether trades that do not set the last price count as well.
+    pub all_trades: bool,
+    /// A result whose spot is older than this is [`Status::Stale`].
+    pub max_age_ns: Option<i64>,
+}
+
+impl Rules {
+    /// Regular trades only, of any age.
+    pub const DEFAULT: Self = Self { all_trades: false, max_age_ns: None };
+
+    /// What `tick` says of its symbol's price, if it counts.
+    #[inline]
+    pub(crate) fn print(&self, tick: &Tick) -> Option<Print> {
+        let counts = tick.head.kind == Kind::TRADE && (tick.is_regular() || self.all_trades);
+        (counts && is_positive(tick.price) && is_positive(tick.size)).then_some(Print {
+            time_ns: tick.head.time_ns,
+            price: tick.price,
+            size: tick.size,
+        })
+    }
+
+    /// Writes all that is known of `contract` before pricing into the first two lines of `result`.
+    #[inline]
+    pub(crate) fn answer(
+        &self,
+        (time_ns, symbol): (i64, u32),
+        contract: &Contract,
+        snapshot: &Snapshot,
+        result: &mut Priced,
+    ) {
+        let years = contract.expiry.years_from(time_ns);
+        let rate = contract.rate.unwrap_or(ABSENT);
+        let estimate = snapshot.estimate.filter(|_| contract.vol.is_none());
+        let vol = contract.vol.or(estimate.map(|estimate| estimate.vol));
+        let valid = is_positive(contract.strike)
+            && years.is_finite()
+            && rate.is_finite()
+            && contract.dividend_yield.is_finite()
+            && vol.is_none_or(|vol| vol >= 0.0 && vol.is_finite())
+            && contract.market_price.is_none_or(f64::is_finite);
+        let age_ns = time_ns.saturating_sub(snapshot.time_ns);
+
+        result.set_status(if !valid {
+            Status::Invalid
+        } else if years < 0.0 {
+            Status::Expired
+        } else if snapshot.spot.is_nan() {
+            Status::NoTrade
+        } else if vol.is_none() {
+            Status::NoVolatility
+        } else if self.max_age_ns.is_some_and(|max_age_ns| age_ns > max_age_ns) {
+            Status::Stale
+        } else if estimate.is_some_and(|estimate| estimate.warming) {
+            Status::Warming
+        } else {
+            Status::Ok
+        });
+        result.head = Priced::head_for(time_ns, symbol, contract.right, contract.style);
+        (result.strike, result.years, result.rate) = (contract.strike, years, rate);
+        (result.dividend_yield, result.vol) = (contract.dividend_yield, vol.unwrap_or(ABSENT));
+        (result.spot, result.spot_time_ns, result.price) =
+            (snapshot.spot, snapshot.time_ns, ABSENT);
+        if !valid {
+            // A NaN's other bits differ between machines, and would reach the digest.
+            let Priced { strike, years, rate, dividend_yield, vol, .. } = result;
+            for value in [strike, years, rate, dividend_yield, vol] {
+                *value = present(*value).unwrap_or(ABSENT);
+            }
+        }
+    }
+}
+
+#[inline]
+fn is_positive(value: f64) -> bool {
+    value > 0.0 && value.is_finite()
+}

@@ -1,0 +1,111 @@
+//! The stream match: each symbol's last trade and volatility, joined to the requests for it.
+
+mod answer;
+mod overlapping;
+mod sharded;
+
+pub use answer::Rules;
+
+use crate::arena::{Arena, OutOfMemory};
+use crate::fault::Fault;
+use crate::pricing::Kernels;
+use crate::volatility::{Estimate, Estimator, Print};
+use crate::window::Span;
+use overlapping::Overlapping;
+use sharded::Sharded;
+
+/// The windows that a pipeline keeps, and the room for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Windows {
+    /// Their size and advance.
+    pub span: Span,
+    /// Panes, or the thesis's loop over every window.
+    pub kernels: Kernels,
+    /// Symbols are numbered below this.
+    pub max_symbols: usize,
+    /// Each worker's pool of panes. Worker `w` of `m` has the symbols whose number is `w` modulo `m`.
+    pub panes: usize,
+}
+
+/// A symbol's last trade, and the volatility as of that trade.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Snapshot {
+    /// Absent until the symbol trades.
+    pub spot: f64,
+    pub time_ns: i64,
+    pub estimate: Option<Estimate>,
+}
+
+impl Snapshot {
+    fn untraded<E: Estimator>(estimator: &E) -> Self {
+        Self { spot: crate::record::ABSENT, time_ns: 0, estimate: estimator.estimate(&E::EMPTY) }
+    }
+}
+
+/// One of several workers that see the same stream and divide its work.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    pub worker: u32,
+    pub workers: u32,
+}
+
+impl Share {
+    /// The share of each of `workers`.
+    pub fn among(workers: usize) -> impl Iterator<Item = Self> {
+        let workers = workers as u32;
+        (0..workers).map(move |worker| Self { worker, workers })
+    }
+}
+
+/// One worker's view of the market. At any point of the stream, exactly one answers for a symbol.
+pub(crate) enum Market<'m, E: Estimator> {
+    Fast(Sharded<'m, E>),
+    Reference(Overlapping<'m, E>),
+}
+
+impl<'m, E: Estimator> Market<'m, E> {
+    pub const fn bytes_needed(windows: &Windows, workers: usize, history_len: usize) -> usize {
+        match windows.kernels {
+            Kernels::Fast => Sharded::<E>::bytes_needed(windows, workers, history_len),
+            Kernels::Reference => Overlapping::<E>::bytes_needed(windows, workers, history_len),
+        }
+    }
+
+    pub fn new(
+        arena: &mut Arena<'m>,
+        windows: &Windows,
+        share: Share,
+        estimator: &'m E,
+    ) -> Result<Self, OutOfMemory> {
+        Ok(match windows.kernels {
+            Kernels::Fast => Self::Fast(Sharded::new(arena, windows, share, estimator)?),
+            Kernels::Reference => {
+                Self::Reference(Overlapping::new(arena, windows, share, estimator)?)
+            }
+        })
+    }
+
+    #[inline]
+    pub fn observe(&mut self, symbol: u32, print: Print) -> Result<(), Fault> {
+        match self {
+            Self::Fast(market) => market.observe(symbol, print),
+            Self::Reference(market) => {
+                market.observe(symbol, print);
+                Ok(())
+            }
+        }
+    }
+
+    /// The symbol's snapshot, if this worker answers for it.
+    #[inline]
+    pub fn snapshot(&mut self, symbol: u32) -> Option<&Snapshot> {
+        match self {
+            Self::Fast(market) => market.snapshot(symbol),
+            Self::Reference(market) => market.snapshot(symbol),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

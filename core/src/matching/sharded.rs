@@ -1,0 +1,136 @@
+//! The fast market: each worker keeps its own symbols, at O(1) a trade.
+
+use super::{Share, Snapshot, Windows};
+use crate::arena::{Arena, OutOfMemory, total};
+use crate::fault::Fault;
+use crate::volatility::{Estimator, Histories, Print};
+use crate::window::{Panes, Span, Window};
+
+/// After this many trades, the next symbol in turn gives up panes that have expired.
+const SWEEP_EVERY_TRADES: u32 = 32;
+/// A trade makes at most one pane, so at this rate the sweep can outrun them.
+const SWEEP_PANES: usize = 2 * SWEEP_EVERY_TRADES as usize;
+
+#[derive(Clone, Copy)]
+struct SymbolState<S> {
+    snapshot: Snapshot,
+    /// Whether `snapshot.estimate` has yet to be read off the window: most are never asked for.
+    estimate_is_due: bool,
+    window: Window<S>,
+}
+
+impl<S: Copy> SymbolState<S> {
+    #[inline]
+    fn settle(&mut self, panes: &Panes<S>, estimator: &impl Estimator<Summary = S>) {
+        if core::mem::take(&mut self.estimate_is_due) {
+            self.snapshot.estimate = estimator.estimate(&self.window.summary(panes, estimator));
+        }
+    }
+}
+
+pub(crate) struct Sharded<'m, E: Estimator> {
+    estimator: &'m E,
+    span: Span,
+    share: Share,
+    symbols: &'m mut [SymbolState<E::Summary>],
+    histories: Histories<'m>,
+    panes: Panes<'m, E::Summary>,
+    trades_until_sweep: u32,
+    next_swept: usize,
+}
+
+impl<'m, E: Estimator> Sharded<'m, E> {
+    pub const fn bytes_needed(windows: &Windows, workers: usize, history_len: usize) -> usize {
+        let symbols = windows.max_symbols.div_ceil(workers);
+        total(&[
+            Arena::bytes_for::<SymbolState<E::Summary>>(symbols),
+            Histories::bytes_needed(symbols, history_len),
+            Panes::<E::Summary>::bytes_needed(windows.panes, symbols),
+        ])
+    }
+
+    pub fn new(
+        arena: &mut Arena<'m>,
+        windows: &Windows,
+        share: Share,
+        estimator: &'m E,
+    ) -> Result<Self, OutOfMemory> {
+        let symbols = windows.max_symbols.div_ceil(share.workers as usize);
+        let untraded = SymbolState {
+            snapshot: Snapshot::untraded(estimator),
+            estimate_is_due: false,
+            window: Window::new(E::EMPTY),
+        };
+        Ok(Self {
+            estimator,
+            span: windows.span,
+            share,
+            symbols: arena.filled(symbols, untraded)?,
+            histories: Histories::new(arena, symbols, estimator.history_len())?,
+            panes: Panes::new(arena, windows.panes, symbols, E::EMPTY)?,
+            trades_until_sweep: SWEEP_EVERY_TRADES,
+            next_swept: 0,
+        })
+    }
+
+    #[inline]
+    pub fn observe(&mut self, symbol: u32, print: Print) -> Result<(), Fault> {
+        let Some(own) = self.own_index(symbol) else { return Ok(()) };
+        let reach = self.span.reach(print.time_ns);
+        let mut swept_all = false;
+        while (self.symbols[own].window)
+            .move_to(reach.ended, usize::MAX, &mut self.panes, self.estimator)
+            .is_err()
+        {
+            if core::mem::replace(&mut swept_all, true) {
+                return Err(Fault::PanesFull);
+            }
+            self.sweep_all_but(own, reach.ended);
+        }
+        let state = &mut self.symbols[own];
+        if let Some(summary) = self.estimator.observe(print, &mut self.histories.of(own)) {
+            state.window.add(reach, summary, self.estimator);
+        }
+        (state.snapshot.spot, state.snapshot.time_ns) = (print.price, print.time_ns);
+        state.estimate_is_due = true;
+
+        self.trades_until_sweep -= 1;
+        if self.trades_until_sweep == 0 {
+            self.trades_until_sweep = SWEEP_EVERY_TRADES;
+            self.next_swept = (self.next_swept + 1) % self.symbols.len();
+            self.sweep(self.next_swept, reach.ended, SWEEP_PANES);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn snapshot(&mut self, symbol: u32) -> Option<&Snapshot> {
+        let state = &mut self.symbols[self.own_index(symbol)?];
+        state.settle(&self.panes, self.estimator);
+        Some(&state.snapshot)
+    }
+
+    #[inline]
+    fn own_index(&self, symbol: u32) -> Option<usize> {
+        let Share { worker, workers } = self.share;
+        (symbol % workers == worker).then_some((symbol / workers) as usize)
+    }
+
+    /// The last resort before the pool counts as full.
+    #[cold]
+    fn sweep_all_but(&mut self, own: usize, window: i64) {
+        for other in (0..self.symbols.len()).filter(|&other| other != own) {
+            self.sweep(other, window, usize::MAX);
+        }
+    }
+
+    #[inline(never)]
+    fn sweep(&mut self, own: usize, window: i64, budget: usize) {
+        let state = &mut self.symbols[own];
+        if state.window.has_expired_panes(window, &self.panes) {
+            state.settle(&self.panes, self.estimator);
+            // Without room for its waiting panes it stays as it is, until its next trade or turn.
+            let _ = state.window.move_to(window, budget, &mut self.panes, self.estimator);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Wires stages and gates into the engine.
+//!
+//! ```text
+//! market ──┐    ┌─────────┐        ┌────────┐
+//!          gate ► window  ► gate ► │ pricer ► gate ► sink ─► results
+//! requests ┘    │ × m     │        │ × n    │
+//!               └─────────┘        └────────┘
+//! ```
+//!
+//! The caller lends memory, fills each input's blocks, empties the output's, and polls every
+//! [`Task`] until it is done, on as many cores as it likes. The results do not depend on how.
+
+mod config;
+mod wiring;
+
+pub use crate::block::{Emptier, Filler};
+pub use crate::fault::Fault;
+pub use crate::matching::{Rules, Windows};
+pub use crate::stage::{Clock, Progress, Stage};
+pub use crate::window::Span;
+pub use config::{Config, Layout, Pricers};
+pub use wiring::{Memory, Parts, Pipeline, Role, Task};

@@ -1,0 +1,184 @@
+//! Builds a pipeline in lent memory, and says beforehand how much that takes.
+
+use super::{Config, Pricers};
+use crate::arena::{Arena, OutOfMemory, total};
+use crate::block::{self, Emptier, Filler};
+use crate::gate::{Gate, Shape};
+use crate::matching::{Market, Share};
+use crate::pricing::Pricer;
+use crate::record::{Priced, Record, Status};
+use crate::stage::{
+    Event, Matcher, Outlet, PricerStage, Sink, Source, Stage, Timing, Valuer, WindowWorker,
+};
+use crate::tg::Contents;
+use crate::volatility::Estimator;
+use bytemuck::Zeroable;
+use core::sync::atomic::AtomicBool;
+
+/// Few, so that a block is still in cache when its source reads it.
+const INPUT_BLOCKS: usize = 2;
+/// More, to ride out a slow write.
+const OUTPUT_BLOCKS: usize = 4;
+
+/// The two regions of a pipeline's memory: as arenas, or as their sizes in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Memory<T> {
+    /// What cores share: the gates' lanes and the blocks of input and output.
+    pub gates: T,
+    /// What each stage keeps to itself: its state, symbols and panes.
+    pub pools: T,
+}
+
+/// What a stage is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Role {
+    /// Feeds one input into the first gate.
+    Source,
+    /// Keeps windows and matches requests, and may price them too.
+    WindowWorker,
+    /// Prices.
+    Pricer,
+    /// Gathers the results.
+    Sink,
+}
+
+/// A stage to be dealt to a core.
+pub struct Task<'m> {
+    /// What it is for.
+    pub role: Role,
+    /// What to poll.
+    pub stage: &'m mut dyn Stage,
+}
+
+/// What a pipeline borrows besides memory.
+pub struct Parts<'m, E, P> {
+    /// The volatility estimator, which all window workers share.
+    pub estimator: &'m E,
+    /// [`Layout::pricer_count`](super::Layout::pricer_count) pricers.
+    pub pricers: P,
+    /// Once this is set, sources send no more. What is under way drains, and the output is cut
+    /// after a prefix of the results.
+    pub stop: &'m AtomicBool,
+}
+
+/// A wired engine.
+pub struct Pipeline<'m> {
+    /// Every stage, from the sources to the sink.
+    pub tasks: &'m mut [Task<'m>],
+    /// Where each of [`Config::inputs`] takes its records, in time order.
+    pub inputs: &'m mut [Filler<'m>],
+    /// Where the results come out, by `seq`, as [`Config::output`] describes them.
+    pub output: Emptier<'m>,
+}
+
+impl<'m> Pipeline<'m> {
+    /// The bytes that [`Self::new`] needs, with an estimator that has this
+    /// [`history_len`](Estimator::history_len).
+    pub const fn memory_needed<E: Estimator>(config: &Config, history_len: usize) -> Memory<usize> {
+        let (inputs, layout) = (config.inputs.len(), &config.layout);
+        let (workers, pricers) = (layout.window_workers, layout.pricer_stages());
+        let [events, matched, priced] = shapes(config);
+        let worker = total(&[
+            Arena::bytes_for::<WindowWorker<E>>(1),
+            Market::<E>::bytes_needed(&config.windows, workers, history_len),
+        ]);
+        Memory {
+            gates: total(&[
+                Arena::SLACK_BYTES,
+                Gate::<Event>::bytes_needed(events),
+                Gate::<Priced>::bytes_needed(matched),
+                if pricers > 0 { Gate::<Priced>::bytes_needed(priced) } else { 0 },
+                block::bytes_needed(INPUT_BLOCKS) * inputs,
+                block::bytes_needed(OUTPUT_BLOCKS),
+            ]),
+            pools: total(&[
+                Arena::SLACK_BYTES,
+                Arena::bytes_for::<Task>(inputs + workers + pricers + 1),
+                Arena::bytes_for::<Filler>(inputs),
+                Arena::bytes_for::<Source>(1) * inputs,
+                worker.saturating_mul(workers),
+                Arena::bytes_for::<PricerStage>(1) * pricers,
+                Arena::bytes_for::<Sink>(1),
+            ]),
+        }
+    }
+
+    /// Builds the stages and gates that `config` describes.
+    ///
+    /// # Panics
+    /// If `config` breaks a rule that its fields state, or `parts` has too few pricers.
+    pub fn new<E: Estimator>(
+        config: &Config,
+        parts: Parts<'m, E, impl IntoIterator<Item = &'m mut (dyn Pricer + Send)>>,
+        memory: Memory<Arena<'m>>,
+    ) -> Result<Self, OutOfMemory> {
+        let Memory { mut gates, mut pools } = memory;
+        let (layout, record_lines) = (&config.layout, config.output().record_lines());
+        let (workers, pricer_stages) = (layout.window_workers, layout.pricer_stages());
+        assert!(layout.pricers != Pricers::Separate(0), "separate pricers number at least one");
+
+        let [events, matched, priced] = shapes(config);
+        let mut events = Gate::new(&mut gates, events, Event::zeroed())?;
+        let mut matched = Gate::new(&mut gates, matched, Priced::BLANK)?;
+        let priced = (pricer_stages > 0).then(|| Gate::new(&mut gates, priced, Priced::BLANK));
+        let mut priced = priced.transpose()?;
+        let mut pricers = parts.pricers.into_iter();
+        let mut outlet = |gate: &mut Gate<'m, Priced>, prices: bool| {
+            let pricer = prices.then(|| pricers.next().expect("a pricer for each that prices"));
+            let valuer = pricer.map(|pricer| Valuer::new(pricer, record_lines));
+            Outlet::new(gate.writer(), valuer, record_lines, layout.heartbeat)
+        };
+
+        let mut tasks = pools.list(config.inputs.len() + workers + pricer_stages + 1)?;
+        let mut inputs = pools.list(config.inputs.len())?;
+        for input in config.inputs {
+            let timing = match (input.contents, config.pace) {
+                (Contents::Requests, Some(pace)) => Timing::Paced { interval_ns: 1e9 / pace },
+                (Contents::Requests, None) => Timing::FullSpeed,
+                _ => Timing::Unstamped,
+            };
+            let (filler, blocks) = block::pipe(&mut gates, INPUT_BLOCKS)?;
+            let source =
+                Source::new(blocks, events.writer(), input.record_lines(), timing, parts.stop);
+            tasks.push(Task { role: Role::Source, stage: pools.place(source)? });
+            inputs.push(filler);
+        }
+        for share in Share::among(workers) {
+            let matcher = Matcher {
+                out: outlet(&mut matched, layout.pricers == Pricers::Fused),
+                market: Market::new(&mut pools, &config.windows, share, parts.estimator)?,
+                rules: config.rules,
+                max_symbols: config.windows.max_symbols,
+                best_status: if layout.pricer_count() > 0 { Status::Ok } else { Status::Unpriced },
+                next_seq: 0,
+            };
+            let worker = WindowWorker { events: events.reader(), matcher };
+            tasks.push(Task { role: Role::WindowWorker, stage: pools.place(worker)? });
+        }
+        if let Some(priced) = &mut priced {
+            for share in Share::among(pricer_stages) {
+                let pricer =
+                    PricerStage { matched: matched.reader(), out: outlet(priced, true), share };
+                tasks.push(Task { role: Role::Pricer, stage: pools.place(pricer)? });
+            }
+        }
+        let (blocks, output) = block::pipe(&mut gates, OUTPUT_BLOCKS)?;
+        let sink = Sink::new(priced.unwrap_or(matched).reader(), blocks, record_lines);
+        tasks.push(Task { role: Role::Sink, stage: pools.place(sink)? });
+        Ok(Self { tasks: tasks.finish(), inputs: inputs.finish(), output })
+    }
+}
+
+/// The gates before the window workers, after them, and after the pricers if they are separate.
+const fn shapes(config: &Config) -> [Shape; 3] {
+    let (workers, pricers) = (config.layout.window_workers, config.layout.pricer_stages());
+    let lane_slots = config.layout.lane_slots;
+    [
+        Shape { writers: config.inputs.len(), readers: workers, lane_slots },
+        Shape { writers: workers, readers: if pricers > 0 { pricers } else { 1 }, lane_slots },
+        Shape { writers: pricers, readers: 1, lane_slots },
+    ]
+}

@@ -1,0 +1,66 @@
+//! Stages: state machines that do a bounded piece of work each time they are polled.
+//!
+//! A stage never waits, so any number can take turns on one core, in any order.
+
+mod event;
+mod outlet;
+mod pricer;
+mod sink;
+mod source;
+mod valuer;
+mod worker;
+
+pub(crate) use event::Event;
+pub(crate) use outlet::Outlet;
+pub(crate) use pricer::PricerStage;
+pub(crate) use sink::Sink;
+pub(crate) use source::{Source, Timing};
+pub(crate) use valuer::Valuer;
+pub(crate) use worker::{Matcher, WindowWorker};
+
+use crate::fault::Fault;
+use crate::record::Line;
+
+/// The most tuples that a stage takes in one poll.
+const POLL_TUPLES: usize = 256;
+
+/// Where stages get the time, for pacing and latency. It changes no result.
+pub trait Clock {
+    /// Nanoseconds from any fixed moment. It never falls, and is the same on every core.
+    fn now_ns(&self) -> i64;
+}
+
+/// What a poll came to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Progress {
+    /// There was nothing to do.
+    Idle,
+    /// Something moved.
+    Worked,
+    /// The stage has finished, and must not be polled again.
+    Done,
+}
+
+impl Progress {
+    #[inline]
+    fn of(worked: bool) -> Self {
+        if worked { Self::Worked } else { Self::Idle }
+    }
+}
+
+/// One step of a pipeline.
+pub trait Stage: Send {
+    /// Does what can be done now, up to a bound. After a fault, the whole pipeline must stop.
+    fn poll(&mut self, clock: &dyn Clock) -> Result<Progress, Fault>;
+}
+
+/// Copies a record's few lines in line, where a copy of unknown length would call `memcpy`.
+#[inline(always)]
+fn copy_lines(to: &mut [Line], from: &[Line], lines: usize) {
+    for line in 0..4 {
+        if line < lines {
+            to[line] = from[line];
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! A pricer that is a stage of its own: it sees every matched request, and takes those in its turn.
+
+use super::{Clock, Outlet, Progress, Stage, copy_lines};
+use crate::fault::Fault;
+use crate::gate::Reader;
+use crate::matching::Share;
+use crate::record::{Priced, Record};
+
+pub(crate) struct PricerStage<'m> {
+    pub matched: Reader<'m, Priced>,
+    pub out: Outlet<'m>,
+    pub share: Share,
+}
+
+impl Stage for PricerStage<'_> {
+    fn poll(&mut self, _: &dyn Clock) -> Result<Progress, Fault> {
+        let Self { matched, out, share } = self;
+        let record_lines = out.record_lines;
+        let batch = matched.read(out.budget(), |request| {
+            request.seq as u32 % share.workers != share.worker
+                || out.stage(|slot| copy_lines(slot.lines_mut(), request.lines(), record_lines))
+        });
+        Ok(out.flush(batch, matched.watermark()))
+    }
+}

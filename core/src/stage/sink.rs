@@ -1,0 +1,68 @@
+//! Gathers the results into blocks, checks that none is missing, and stamps their arrival.
+
+use super::{Clock, POLL_TUPLES, Progress, Stage, copy_lines};
+use crate::block::Filler;
+use crate::fault::Fault;
+use crate::gate::{Batch, Pause, Reader};
+use crate::record::{LINE_BYTES, Priced, Record};
+
+/// A partly filled block is sent at this age, which bounds what a crash loses of a slow run.
+const BLOCK_AGE_NS_MAX: i64 = 100_000_000;
+
+pub(crate) struct Sink<'m> {
+    results: Reader<'m, Priced>,
+    blocks: Filler<'m>,
+    record_lines: usize,
+    next_seq: u64,
+    lines_filled: usize,
+    block_started_ns: i64,
+}
+
+impl<'m> Sink<'m> {
+    pub fn new(results: Reader<'m, Priced>, blocks: Filler<'m>, record_lines: usize) -> Self {
+        Self { results, blocks, record_lines, next_seq: 0, lines_filled: 0, block_started_ns: 0 }
+    }
+}
+
+impl Stage for Sink<'_> {
+    fn poll(&mut self, clock: &dyn Clock) -> Result<Progress, Fault> {
+        let Some(block) = self.blocks.block() else { return Ok(Progress::Idle) };
+        let (first_line, mut fault) = (self.lines_filled, None);
+        let room = (block.len() - first_line) / self.record_lines;
+        let Batch { taken, pause } = self.results.read(room.min(POLL_TUPLES), |result| {
+            if result.seq != self.next_seq {
+                fault = Some(Fault::OutOfOrder { expected: self.next_seq, got: result.seq });
+                return false;
+            }
+            copy_lines(&mut block[self.lines_filled..], result.lines(), self.record_lines);
+            self.next_seq += 1;
+            self.lines_filled += self.record_lines;
+            true
+        });
+        fault.map_or(Ok(()), Err)?;
+
+        if self.lines_filled > 0 {
+            // Read after the last result was seen, so that no latency is understated.
+            let now_ns = clock.now_ns();
+            for record in block[first_line..self.lines_filled].chunks_exact_mut(self.record_lines) {
+                const END_NS: usize = core::mem::offset_of!(Priced, end_ns) - LINE_BYTES;
+                record[1].0[END_NS..][..8].copy_from_slice(&now_ns.to_le_bytes());
+            }
+            if first_line == 0 {
+                self.block_started_ns = now_ns;
+            }
+            if self.lines_filled + self.record_lines > block.len()
+                || now_ns - self.block_started_ns > BLOCK_AGE_NS_MAX
+                || matches!(pause, Some(Pause::Ended | Pause::Cut))
+            {
+                self.blocks.send(core::mem::take(&mut self.lines_filled));
+            }
+        }
+        match pause {
+            Some(Pause::Ended) => self.blocks.close(),
+            Some(Pause::Cut) => self.blocks.cut(),
+            Some(Pause::Waiting) | None => return Ok(Progress::of(taken > 0)),
+        }
+        Ok(Progress::Done)
+    }
+}
