@@ -1,6 +1,8 @@
 //! Everything that can stop the runtime.
 
 use std::io;
+use tickgate_core::pipeline::Fault;
+use tickgate_core::symbol::MAX_SYMBOLS;
 use tickgate_core::tg::FormatError;
 
 /// Why a file or a run failed.
@@ -32,5 +34,33 @@ pub enum Error {
         offset: u64,
         /// What is wrong.
         source: FormatError,
+    },
+    /// The inputs have too many symbols between them.
+    #[error("the inputs have more than {MAX_SYMBOLS} symbols")]
+    TooManySymbols,
+    /// The run needs more memory than it can have.
+    #[error("these settings need {} MiB of memory, and the machine has {} MiB", needed_bytes >> 20, available_bytes >> 20)]
+    Memory {
+        /// What it needs.
+        needed_bytes: u64,
+        /// What the machine, or the container, has.
+        available_bytes: u64,
+    },
+    /// A thread could not be kept on its core.
+    #[error("cannot run on core {core}, which may be offline or outside this process's cpuset")]
+    Pin {
+        /// The core.
+        core: usize,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// A stage could not go on.
+    #[error(transparent)]
+    Stage(#[from] Fault),
+    /// A stage panicked. Its message has been printed.
+    #[error("a stage on core {core} panicked")]
+    Panic {
+        /// Its core.
+        core: usize,
     },
 }

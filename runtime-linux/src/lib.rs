@@ -1,7 +1,21 @@
 //! The Linux runtime of tickgate: it lends the core memory, threads, a clock and files.
 
+mod clock;
+mod cores;
+mod engine;
 mod error;
+mod inputs;
+mod io_stages;
+mod memory;
+mod placement;
+mod signal;
 pub mod simd;
 pub mod tg;
+mod threads;
 
+pub use cores::Cores;
+pub use engine::{Engine, Outcome, Pricing, Setup};
 pub use error::Error;
+pub use inputs::Inputs;
+pub use signal::stop_on_interrupt;
+pub use threads::Idle;

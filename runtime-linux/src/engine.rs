@@ -1,0 +1,192 @@
+//! Runs the core's pipeline over files.
+
+use crate::clock::RunClock;
+use crate::io_stages::{ReadStage, WriteStage, Written};
+use crate::memory::Mapping;
+use crate::placement::Placement;
+use crate::tg::{Ending, Writer};
+use crate::threads::{self, Crew, Idle};
+use crate::{Cores, Error, Inputs};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use tickgate_core::Arena;
+use tickgate_core::pipeline::{Config, Fault, Layout, Memory, Parts, Pipeline, Rules, Windows};
+use tickgate_core::pricing::{Method, Pricer, SimdLevel, StandardPricer};
+use tickgate_core::tg::{Columns, Header};
+use tickgate_core::volatility::Estimator;
+
+/// How a run matches its requests, and how it uses the machine.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// How requests are matched.
+    pub rules: Rules,
+    /// The windows and their memory.
+    pub windows: Windows,
+    /// The stages.
+    pub layout: Layout,
+    /// Requests a second, or `None` for full speed.
+    pub pace: Option<f64>,
+    /// The cores that it may take. It takes no more than the layout can use.
+    pub cores: Cores,
+    /// What its threads do without work.
+    pub idle: Idle,
+}
+
+/// Where each stage that prices gets its pricer.
+pub enum Pricing<'a> {
+    /// The core's own.
+    Standard(Method, SimdLevel),
+    /// Any other, which fills these optional columns.
+    Custom(&'a dyn Fn() -> Box<dyn Pricer + Send>, Columns),
+}
+
+/// How a run went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The results that it gave.
+    pub results: u64,
+    /// Whether those are all of them.
+    pub ending: Ending,
+    /// How long its threads ran.
+    pub elapsed: Duration,
+}
+
+/// A run that has its memory and has not started.
+pub struct Engine<'a, E> {
+    inputs: Inputs,
+    headers: Vec<Header>,
+    setup: Setup,
+    estimator: E,
+    pricing: Pricing<'a>,
+    mapping: Mapping,
+    needed: Memory<usize>,
+}
+
+impl<'a, E: Estimator> Engine<'a, E> {
+    /// Takes all the memory that the run will need, or refuses at once.
+    pub fn new(
+        inputs: Inputs,
+        setup: Setup,
+        estimator: E,
+        pricing: Pricing<'a>,
+    ) -> Result<Self, Error> {
+        if inputs.symbols().len() > setup.windows.max_symbols {
+            return Err(Fault::SymbolsFull.into());
+        }
+        let headers = inputs.headers();
+        let config = setup.config(&headers, &pricing);
+        let needed = Pipeline::memory_needed::<E>(&config, estimator.history_len());
+        let pricers = pricing.bytes_each().saturating_mul(setup.layout.pricer_count());
+        let parts = [needed.gates, needed.pools, pricers, Arena::SLACK_BYTES];
+        let mapping = Mapping::new(parts.into_iter().fold(0, usize::saturating_add))?;
+        Ok(Self { inputs, headers, setup, estimator, pricing, mapping, needed })
+    }
+
+    /// What the results will hold.
+    pub fn output(&self) -> Header {
+        self.setup.config(&self.headers, &self.pricing).output()
+    }
+
+    /// The cores that the run will take.
+    pub fn cores_used(&self) -> &[usize] {
+        let cores = self.setup.cores.numbers();
+        &cores[..Placement::new(&self.setup.layout, cores.len()).cores_used]
+    }
+
+    /// Runs to the end of the input, or until `stop` is set and what is under way has drained.
+    ///
+    /// The results go to `output`, a new file with the header of [`Self::output`], which the caller
+    /// then finishes. `watch` is told now and then how many input records have been read.
+    pub fn run(
+        mut self,
+        mut output: Option<&mut Writer>,
+        stop: &AtomicBool,
+        mut watch: impl FnMut(u64),
+    ) -> Result<Outcome, Error> {
+        if let Some(writer) = &mut output {
+            self.inputs.symbols().iter().for_each(|name| _ = writer.add_symbol(*name));
+            writer.write_new_symbols()?;
+        }
+        let mut crews: Vec<_> =
+            self.cores_used().iter().map(|&core| Crew { core, jobs: Vec::new() }).collect();
+        let config = self.setup.config(&self.headers, &self.pricing);
+        let (gates, rest) = self.mapping.as_uninit().split_at_mut(self.needed.gates);
+        let (pools, rest) = rest.split_at_mut(self.needed.pools);
+        let mut custom = Vec::new();
+        let pricers =
+            self.pricing.make(config.layout.pricer_count(), Arena::new(rest), &mut custom);
+        let parts = Parts { estimator: &self.estimator, pricers, stop };
+        let memory = Memory { gates: Arena::new(gates), pools: Arena::new(pools) };
+        let pipeline = Pipeline::new(&config, parts, memory).expect("the core sized its memory");
+
+        let records_read = &AtomicU64::new(0);
+        let mut reads: Vec<_> = (self.inputs.files.iter_mut().zip(pipeline.inputs))
+            .map(|(input, blocks)| ReadStage { input, blocks, stop, records_read })
+            .collect();
+        let mut written = Written { results: 0, ending: Ending::StoppedEarly };
+        let mut write = WriteStage {
+            blocks: pipeline.output,
+            writer: output,
+            record_lines: config.output().record_lines(),
+            written: &mut written,
+        };
+
+        let placement = Placement::new(&config.layout, crews.len());
+        reads.iter_mut().for_each(|read| crews[placement.reading].jobs.push(read));
+        for alike in pipeline.tasks.chunk_by_mut(|a, b| a.role == b.role) {
+            for (nth, task) in alike.iter_mut().enumerate() {
+                crews[placement.of(task.role, nth)].jobs.push(&mut task.stage);
+            }
+        }
+        crews[placement.writing].jobs.push(&mut write);
+
+        let started = Instant::now();
+        threads::run(crews, self.setup.idle, &RunClock::start(), || {
+            watch(records_read.load(Relaxed))
+        })?;
+        Ok(Outcome { results: written.results, ending: written.ending, elapsed: started.elapsed() })
+    }
+}
+
+impl Setup {
+    fn config<'c>(&self, inputs: &'c [Header], pricing: &Pricing) -> Config<'c> {
+        let Self { rules, windows, layout, pace, .. } = *self;
+        Config { inputs, pricer_columns: pricing.columns(), rules, windows, layout, pace }
+    }
+}
+
+impl Pricing<'_> {
+    fn columns(&self) -> Columns {
+        match self {
+            Self::Standard(..) => Columns::NONE,
+            Self::Custom(_, columns) => *columns,
+        }
+    }
+
+    fn bytes_each(&self) -> usize {
+        let Self::Standard(method, _) = self else { return 0 };
+        Arena::bytes_for::<StandardPricer>(1)
+            + Arena::bytes_for::<f64>(StandardPricer::scratch_len(method))
+    }
+
+    fn make<'m>(
+        &self,
+        count: usize,
+        mut arena: Arena<'m>,
+        custom: &'m mut Vec<Box<dyn Pricer + Send>>,
+    ) -> Vec<&'m mut (dyn Pricer + Send)> {
+        match *self {
+            Self::Standard(method, simd) => (0..count)
+                .map(|_| {
+                    let scratch = arena.filled(StandardPricer::scratch_len(&method), 0.0)?;
+                    Ok(arena.place(StandardPricer::new(method, simd, scratch))? as _)
+                })
+                .collect::<Result<_, tickgate_core::OutOfMemory>>()
+                .expect("`bytes_each` sized the arena"),
+            Self::Custom(make, _) => {
+                custom.resize_with(count, make);
+                custom.iter_mut().map(|pricer| &mut **pricer as _).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Deals a layout's stages out to cores.
+
+use tickgate_core::pipeline::{Layout, Pricers, Role};
+
+/// Places among a run's cores. Workers get a core each for as long as there are any; spare cores
+/// go first to file I/O, then to the sources and the sink.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Placement {
+    pub reading: usize,
+    pub writing: usize,
+    sources: usize,
+    sink: usize,
+    first_worker: usize,
+    window_workers: usize,
+    pub cores_used: usize,
+}
+
+impl Placement {
+    pub fn new(layout: &Layout, cores: usize) -> Self {
+        let window_workers = layout.window_workers;
+        let workers =
+            window_workers + if let Pricers::Separate(count) = layout.pricers { count } else { 0 };
+        let spare = cores.saturating_sub(workers).min(3);
+        let cores_used = cores.min(spare + workers);
+        // Without a spare core, each end of the stream stays beside the workers next to it.
+        let (writing, sources, sink) = match spare {
+            0 => (cores_used - 1, 0, cores_used - 1),
+            1 => (0, 0, 0),
+            2 => (0, 1, 1),
+            _ => (0, 1, 2),
+        };
+        Self { reading: 0, writing, sources, sink, first_worker: spare, window_workers, cores_used }
+    }
+
+    /// The place of the stage that is number `nth` of its `role`.
+    pub fn of(&self, role: Role, nth: usize) -> usize {
+        match role {
+            Role::Source => self.sources,
+            Role::WindowWorker => (self.first_worker + nth) % self.cores_used,
+            Role::Pricer => (self.first_worker + self.window_workers + nth) % self.cores_used,
+            _ => self.sink,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn places(window_workers: usize, pricers: usize, cores: usize) -> Vec<usize> {
+        let layout =
+            Layout { window_workers, pricers: Pricers::Separate(pricers), ..Layout::DEFAULT };
+        let placement = Placement::new(&layout, cores);
+        let roles = [
+            (Role::Source, 1),
+            (Role::WindowWorker, window_workers),
+            (Role::Pricer, pricers),
+            (Role::Sink, 1),
+        ];
+        let stages = roles
+            .into_iter()
+            .flat_map(|(role, count)| (0..count).map(move |nth| placement.of(role, nth)));
+        [placement.reading].into_iter().chain(stages).chain([placement.writing]).collect()
+    }
+
+    #[test]
+    fn stages_share_few_cores_and_spread_over_many() {
+        assert_eq!(places(1, 1, 1), [0, 0, 0, 0, 0, 0]);
+        assert_eq!(places(1, 1, 2), [0, 0, 0, 1, 1, 1]);
+        assert_eq!(places(2, 2, 2), [0, 0, 0, 1, 0, 1, 1, 1]);
+        assert_eq!(places(1, 1, 4), [0, 1, 2, 3, 1, 0]);
+        assert_eq!(places(1, 2, 64), [0, 1, 3, 4, 5, 2, 0]);
+    }
+}
