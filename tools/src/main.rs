@@ -4,9 +4,11 @@ mod analysis;
 mod commands;
 mod duration;
 mod exit;
+mod input;
 mod output;
 mod progress;
 mod settings;
+mod synthetic;
 
 use clap::Parser;
 use std::process::ExitCode;

@@ -1,10 +1,13 @@
 //! The subcommands. Each is a module with its `Args` and a `run`.
 
 mod dump;
+mod generate;
 
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process makes one")]
 pub enum Command {
+    /// Convert trades, requests or contracts to a .tg file, or make some up
+    Generate(generate::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
 }
@@ -12,6 +15,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Generate(args) => generate::run(args),
             Self::Dump(args) => dump::run(args),
         }
     }

@@ -1,0 +1,86 @@
+//! Rows that cannot be read, and what `--skip-bad` does with them.
+
+use anyhow::{Result, bail};
+use std::fmt;
+
+/// Why text is not the value that it should be. It completes a sentence that starts with the text.
+pub type Cause = std::borrow::Cow<'static, str>;
+
+/// A row that cannot be read: its file, line, column and cause.
+#[derive(Debug)]
+pub struct BadRow(String);
+
+/// A line of a file.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub file: &'a str,
+    pub line: u64,
+}
+
+impl Place<'_> {
+    /// A fault of the row as a whole.
+    #[cold]
+    pub fn bad_row(self, cause: impl fmt::Display) -> BadRow {
+        BadRow(format!("{self}: {cause}"))
+    }
+
+    /// A fault of one cell.
+    #[cold]
+    pub fn bad_cell(self, column: &str, cell: &[u8], cause: impl fmt::Display) -> BadRow {
+        const SHOWN_BYTES: usize = 48;
+        let shown = String::from_utf8_lossy(&cell[..cell.len().min(SHOWN_BYTES)]);
+        let more = if cell.len() > SHOWN_BYTES { "..." } else { "" };
+        BadRow(format!("{self}, column {}: {shown:?}{more} {cause}", column.escape_debug()))
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, line {}", self.file, self.line)
+    }
+}
+
+impl fmt::Display for BadRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadRow {}
+
+/// Stops at a bad row, or counts it.
+pub struct BadRows {
+    skip: bool,
+    count: u64,
+    first: Option<BadRow>,
+}
+
+impl BadRows {
+    pub fn new(skip: bool) -> Self {
+        Self { skip, count: 0, first: None }
+    }
+
+    /// What a row held, or nothing if it is bad and skipped.
+    #[inline]
+    pub fn sift<T>(&mut self, row: Result<T, BadRow>) -> Result<Option<T>> {
+        match row {
+            Ok(value) => return Ok(Some(value)),
+            Err(bad) if self.skip => self.first.get_or_insert(bad),
+            Err(bad) => bail!("{bad} (--skip-bad leaves such rows out)"),
+        };
+        self.count += 1;
+        Ok(None)
+    }
+
+    /// Takes over the count of a later file.
+    pub fn append(&mut self, later: Self) {
+        self.count += later.count;
+        self.first = self.first.take().or(later.first);
+    }
+
+    /// What to tell the user, if any row was skipped.
+    pub fn summary(&self) -> Option<String> {
+        let first = self.first.as_ref()?;
+        Some(format!("skipped {} as unreadable; the first is {first}", self.count))
+    }
+}

@@ -1,0 +1,57 @@
+//! Tells formats apart, and hands each source to its reader.
+
+use super::lines::Lines;
+use super::source::Source;
+use super::table::{Table, column};
+use super::{Collector, InputOptions, lean, requests, taq, tg, trades};
+use anyhow::{Result, bail};
+use tickgate_core::tg::Header;
+
+/// A text format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// A table with a header: trades, requests or contracts
+    Csv,
+    /// NYSE Daily TAQ trades, fixed-width or pipe-delimited
+    Taq,
+    /// Lean trade ticks
+    Lean,
+}
+
+impl Format {
+    fn of(lines: &Lines) -> Self {
+        match lines.preview().next() {
+            Some(first) if taq::recognizes(first) => Self::Taq,
+            Some(first) if lean::recognizes(first) => Self::Lean,
+            _ => Self::Csv,
+        }
+    }
+}
+
+/// Reads all of `source`.
+pub fn read(source: Source, options: &InputOptions, into: &mut Collector) -> Result<()> {
+    if source.starts_with(&Header::MAGIC) {
+        return tg::read_stream(source, into);
+    }
+    let lines = Lines::new(source)?;
+    match options.format.unwrap_or_else(|| Format::of(&lines)) {
+        Format::Csv => read_table(Table::new(lines, options)?, options, into),
+        Format::Taq => taq::read(lines, options, into),
+        Format::Lean => lean::read(lines, options, into),
+    }
+}
+
+/// A table's columns tell what it holds.
+fn read_table(mut table: Table, options: &InputOptions, into: &mut Collector) -> Result<()> {
+    if table.has(column::STRIKE) {
+        requests::read(&mut table, options, into)?;
+    } else if table.has(column::BID) && !table.has(column::PRICE) {
+        bail!("{} holds quotes; give a file of trades", table.name());
+    } else if table.has(column::YEARS) || table.has(column::EXPIRY) {
+        return Err(table.lacks(column::STRIKE));
+    } else {
+        trades::read(&mut table, options, into)?;
+    }
+    into.bad_rows().append(table.into_bad_rows());
+    Ok(())
+}

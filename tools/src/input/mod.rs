@@ -1,0 +1,82 @@
+//! Reads users' and vendors' files into `.tg` records.
+//!
+//! A path is unpacked into [`source::Source`]s, each source's [`format::Format`] is told from its
+//! first bytes, and that format's reader hands its rows to one [`Collector`], which selects,
+//! counts and sorts them. A new format is one file with a `read` function and a line in `format`.
+
+mod bad_row;
+mod clock;
+mod collector;
+mod date;
+mod format;
+mod lean;
+mod lines;
+mod options;
+mod requests;
+mod sale;
+mod selection;
+mod sort;
+mod source;
+pub mod table;
+mod tally;
+mod taq;
+mod tg;
+mod trades;
+
+pub use bad_row::BadRow;
+pub use clock::{Day, SECOND_NS, new_york};
+pub use collector::Collector;
+pub use options::InputOptions;
+pub use selection::{Selection, SelectionOptions};
+
+use anyhow::{Context, Result};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use tickgate_core::tg::Contents;
+use tickgate_linux::tg::Reader;
+
+/// The most market files that are read side by side. More are merged first.
+const MAX_OPEN_MARKETS: usize = 16;
+
+/// Opens market data: a few `.tg` files as they are, anything else merged into one.
+pub fn open_market(paths: &[PathBuf], options: &InputOptions) -> Result<Vec<Reader>> {
+    open(paths, options, Contents::Market)
+}
+
+/// Opens requests, in time order.
+pub fn open_requests(path: &Path, options: &InputOptions) -> Result<Reader> {
+    Ok(open(&[path.to_owned()], options, Contents::Requests)?.remove(0))
+}
+
+/// Opens a standing book, in its own order.
+pub fn open_book(path: &Path, options: &InputOptions) -> Result<Reader> {
+    Ok(open(&[path.to_owned()], options, Contents::Book)?.remove(0))
+}
+
+fn open(paths: &[PathBuf], options: &InputOptions, wanted: Contents) -> Result<Vec<Reader>> {
+    if paths.len() <= MAX_OPEN_MARKETS && paths.iter().all(|path| tg::is_plain_file(path)) {
+        return paths.iter().map(|path| tg::open(path, wanted)).collect();
+    }
+    let mut collector = Collector::new(Some(wanted), Selection::default(), options);
+    collector.read(paths, options)?;
+    let name = match paths {
+        [path] => source::name_of(path),
+        _ => format!("the {} merged inputs", paths.len()),
+    };
+    let file = temporary_file()?;
+    let tally = collector.write(file.try_clone()?, format!("a temporary copy of {name}"))?;
+    if tally.lost_rows() {
+        eprintln!("{name}: {tally}");
+    }
+    Ok(vec![Reader::new(file, name)?])
+}
+
+/// A file without a name, which goes away when it is closed.
+pub fn temporary_file() -> Result<File> {
+    tempfile::tempfile().with_context(temporary_file_advice)
+}
+
+fn temporary_file_advice() -> String {
+    let folder = std::env::temp_dir();
+    format!("cannot use a temporary file in {}; set TMPDIR to a folder with room", folder.display())
+}

@@ -1,0 +1,37 @@
+//! The flags that say how to read an input.
+
+use super::date::DateOrder;
+use super::format::Format;
+use super::table::DecimalMark;
+use jiff::{civil::Date, tz::TimeZone};
+
+/// What a file may leave unsaid.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Reading inputs")]
+pub struct InputOptions {
+    /// The format of text inputs [default: told from the content]
+    #[arg(long)]
+    pub format: Option<Format>,
+
+    /// The zone of times that give no offset, such as America/New_York [default: UTC]
+    ///
+    /// TAQ and Lean files are always on New York's clock.
+    #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
+    pub tz: Option<TimeZone>,
+
+    /// The day of the rows, where neither the file nor its name has one
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    pub date: Option<Date>,
+
+    /// How to read a date such as 01/02/2024
+    #[arg(long, value_name = "ORDER")]
+    pub date_order: Option<DateOrder>,
+
+    /// How to read a number such as 1,234 or 1.234 [default: as the file's other numbers show]
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<DecimalMark>,
+
+    /// Count the rows that cannot be read, and go on
+    #[arg(long)]
+    pub skip_bad: bool,
+}

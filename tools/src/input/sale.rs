@@ -1,0 +1,72 @@
+//! A reported sale, and what the US consolidated tapes' codes say of it.
+
+use super::bad_row::Cause;
+use super::tally::Dropped;
+use tickgate_core::symbol::Name;
+
+/// One row of a file of trades.
+pub struct Sale {
+    pub time_ns: i64,
+    pub symbol: Name,
+    pub price: f64,
+    pub size: f64,
+    pub standing: Standing,
+}
+
+/// What a format's codes make of a sale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It sets the last price.
+    Regular,
+    /// It only adds volume.
+    VolumeOnly,
+    /// It was never a trade.
+    Void(Dropped),
+}
+
+/// The tape that reported a sale. Some condition letters mean different things on each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tape {
+    Cta,
+    Nasdaq,
+}
+
+impl Standing {
+    /// From TAQ's sale conditions, in any positions, and its correction indicator.
+    #[inline]
+    pub fn of_codes(conditions: &[u8], correction: i64, tape: Tape) -> Self {
+        // A row marked 01 was corrected later, and already has the right values.
+        if correction > 1 {
+            return Self::Void(Dropped::Cancelled);
+        }
+        let mut standing = Self::Regular;
+        for condition in conditions {
+            match (condition, tape) {
+                (b'M' | b'Q' | b'9', _) => return Self::Void(Dropped::OfficialPrice),
+                (b'C' | b'G' | b'H' | b'I' | b'N' | b'P' | b'R' | b'T' | b'U' | b'V' | b'Z', _)
+                | (b'4' | b'7', _)
+                | (b'B', Tape::Cta)
+                | (b'W', Tape::Nasdaq) => standing = Self::VolumeOnly,
+                _ => {}
+            }
+        }
+        standing
+    }
+}
+
+/// Checks a trade's price or size.
+#[inline]
+pub fn amount(value: f64) -> Result<f64, Cause> {
+    match value {
+        _ if !value.is_finite() => Err("is not a finite number".into()),
+        ..0.0 => Err("is negative".into()),
+        _ => Ok(value),
+    }
+}
+
+/// A price or size as vendors write them: a plain decimal number.
+#[inline]
+pub fn plain_amount(cell: &[u8]) -> Result<f64, Cause> {
+    let value = str::from_utf8(cell).ok().and_then(|text| text.parse().ok());
+    amount(value.ok_or("is not a number")?)
+}

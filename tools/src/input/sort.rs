@@ -1,0 +1,175 @@
+//! A stable sort by time of more records than memory holds.
+//!
+//! Records are sorted in batches, each batch is spilled to one temporary file as a run, and the
+//! runs are merged in a single pass.
+
+use super::{temporary_file, temporary_file_advice};
+use anyhow::{Context, Result};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, binary_heap::PeekMut};
+use std::io::{BufWriter, Write};
+use std::{fs::File, ops::Range, os::unix::fs::FileExt};
+use tickgate_core::record::Record;
+
+/// The size of a batch, and of the merge's buffers together.
+const MEMORY_BYTES: usize = 32 << 20;
+/// How many records are read from a run at once, as memory allows.
+const READ_RECORDS: Range<usize> = 64..1024;
+
+pub struct Sorter<R> {
+    batch: Vec<R>,
+    batch_records: usize,
+    spill: Option<File>,
+    /// The positions of each run's records in the spill.
+    runs: Vec<Range<usize>>,
+    last_spilled_ns: i64,
+}
+
+impl<R: Record> Default for Sorter<R> {
+    fn default() -> Self {
+        Self::new(MEMORY_BYTES / size_of::<R>())
+    }
+}
+
+impl<R: Record> Sorter<R> {
+    fn new(batch_records: usize) -> Self {
+        let batch = Vec::with_capacity(batch_records);
+        Self { batch, batch_records, spill: None, runs: Vec::new(), last_spilled_ns: i64::MAX }
+    }
+
+    #[inline]
+    pub fn push(&mut self, record: R) -> Result<()> {
+        if self.batch.len() == self.batch_records {
+            self.spill_batch()?;
+        }
+        self.batch.push(record);
+        Ok(())
+    }
+
+    /// The records by time, and at one time in the order that they came.
+    pub fn into_sorted(mut self) -> Result<Box<dyn Iterator<Item = Result<R>>>> {
+        if self.spill.is_none() {
+            let order = self.batch_order().into_iter();
+            return Ok(Box::new(order.map(move |(_, index)| Ok(self.batch[index]))));
+        }
+        self.spill_batch()?;
+        drop(self.batch);
+        Ok(Box::new(Merge::new(self.spill.expect("a batch was spilled"), self.runs)?))
+    }
+
+    /// Times and indices, which are cheaper to move than records.
+    fn batch_order(&self) -> Vec<(i64, usize)> {
+        let mut order: Vec<_> = self.batch.iter().map(time_ns).zip(0..).collect();
+        order.sort_by_key(|&(time_ns, _)| time_ns);
+        order
+    }
+
+    fn spill_batch(&mut self) -> Result<()> {
+        let order = self.batch_order();
+        let file = self.spill.take().map_or_else(temporary_file, Ok)?;
+        let mut out = BufWriter::with_capacity(256 << 10, self.spill.insert(file));
+        (order.iter())
+            .try_for_each(|&(_, index)| out.write_all(bytemuck::bytes_of(&self.batch[index])))
+            .and_then(|()| out.flush())
+            .with_context(temporary_file_advice)?;
+
+        let start = self.runs.last().map_or(0, |run| run.end);
+        match self.runs.last_mut() {
+            // Sorted input stays one run.
+            Some(run) if self.last_spilled_ns <= order[0].0 => run.end += order.len(),
+            _ => self.runs.push(start..start + order.len()),
+        }
+        self.last_spilled_ns = order[order.len() - 1].0;
+        self.batch.clear();
+        Ok(())
+    }
+}
+
+fn time_ns(record: &impl Record) -> i64 {
+    record.lines()[0].head().time_ns
+}
+
+struct Merge<R> {
+    spill: File,
+    runs: Vec<Run<R>>,
+    /// The time of each unfinished run's next record, and the run's number, which breaks ties.
+    fronts: BinaryHeap<Reverse<(i64, usize)>>,
+}
+
+struct Run<R> {
+    unread: Range<usize>,
+    buffer: Vec<R>,
+    front: usize,
+}
+
+impl<R: Record> Merge<R> {
+    fn new(spill: File, spilled: Vec<Range<usize>>) -> Result<Self> {
+        let share = MEMORY_BYTES / size_of::<R>() / spilled.len();
+        let buffer = vec![R::BLANK; share.clamp(READ_RECORDS.start, READ_RECORDS.end)];
+        let (mut runs, mut fronts) = (Vec::new(), BinaryHeap::new());
+        for unread in spilled {
+            let mut run = Run { unread, buffer: buffer.clone(), front: 0 };
+            run.refill(&spill)?;
+            fronts.push(Reverse((time_ns(&run.buffer[0]), runs.len())));
+            runs.push(run);
+        }
+        Ok(Self { spill, runs, fronts })
+    }
+}
+
+impl<R: Record> Run<R> {
+    fn refill(&mut self, spill: &File) -> Result<()> {
+        self.buffer.truncate(self.unread.len());
+        let offset = self.unread.start as u64 * size_of::<R>() as u64;
+        self.unread.start += self.buffer.len();
+        self.front = 0;
+        let bytes = bytemuck::cast_slice_mut(&mut self.buffer);
+        spill.read_exact_at(bytes, offset).with_context(temporary_file_advice)
+    }
+}
+
+impl<R: Record> Iterator for Merge<R> {
+    type Item = Result<R>;
+
+    fn next(&mut self) -> Option<Result<R>> {
+        let mut earliest = self.fronts.peek_mut()?;
+        let Reverse((_, number)) = *earliest;
+        let run = &mut self.runs[number];
+        let record = run.buffer[run.front];
+        run.front += 1;
+        if run.front == run.buffer.len()
+            && let Err(error) = run.refill(&self.spill)
+        {
+            return Some(Err(error));
+        }
+        match run.buffer.get(run.front) {
+            Some(next) => *earliest = Reverse((time_ns(next), number)),
+            None => drop(PeekMut::pop(earliest)),
+        }
+        Some(Ok(record))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tickgate_core::record::Tick;
+
+    #[test]
+    fn equals_a_stable_sort_for_any_batch_size() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for batch_records in [1, 2, 7, 100, 1024, 2500, 5000, 9000] {
+            for drift in [0, 1, 50] {
+                let mut rows: Vec<(i64, u32)> =
+                    (0..5000).map(|row| (i64::from(row) * drift + rng.i64(-20..20), row)).collect();
+                let mut sorter = Sorter::new(batch_records);
+                for &(time_ns, row) in &rows {
+                    sorter.push(Tick::trade(time_ns, row, 1.0, 1.0, true)).unwrap();
+                }
+                let heads = sorter.into_sorted().unwrap().map(|tick| tick.unwrap().head);
+                rows.sort_unstable();
+                assert!(heads.map(|head| (head.time_ns, head.symbol)).eq(rows), "{batch_records}");
+            }
+        }
+    }
+}

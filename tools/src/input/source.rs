@@ -1,0 +1,154 @@
+//! Opens a path and undoes its compression.
+
+use super::{temporary_file, temporary_file_advice};
+use crate::progress::Progress;
+use anyhow::{Context, Result, bail, ensure};
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+use std::path::Path;
+
+const GZIP: &[u8] = b"\x1f\x8b";
+const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+const ZIP: &[u8] = b"PK\x03\x04";
+const MAGIC_BYTES: u64 = 8;
+
+/// A stream of bytes: a file, standard input or a member of an archive.
+pub struct Source<'a> {
+    /// What errors call it.
+    pub name: String,
+    /// Its file name, then its archive's. Vendors put dates and symbols there.
+    pub file_names: Vec<String>,
+    bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read + 'a>>,
+}
+
+/// What errors call `path`.
+pub fn name_of(path: &Path) -> String {
+    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// Gives `read` each stream that `path` holds, decompressed. `-` is standard input.
+pub fn for_each(
+    path: &Path,
+    bar: &Progress,
+    mut read: impl FnMut(Source<'_>) -> Result<()>,
+) -> Result<()> {
+    let source = Source::open(path, bar)?;
+    if !source.starts_with(ZIP) {
+        return read(source.decompressed()?);
+    }
+    let (name, file_names) = (source.name.clone(), source.file_names.clone());
+    let unreadable = || format!("cannot read the zip archive {name}");
+    // An archive's directory is at its end, which a pipe cannot seek.
+    let file =
+        if path != "-" && path.is_file() { File::open(path)? } else { source.into_file()? };
+    let mut archive = zip::ZipArchive::new(Counted(file, bar.clone())).with_context(unreadable)?;
+    ensure!(
+        archive.index_for_name("[Content_Types].xml").is_none(),
+        "{name} is a workbook: save it as CSV"
+    );
+    let mut members = 0;
+    for index in 0..archive.len() {
+        let member = archive.by_index(index).with_context(unreadable)?;
+        let member_path = member.name().with_context(unreadable)?.into_owned();
+        let file_name = member_path.rsplit('/').next().unwrap_or_default();
+        if member.is_file() && !is_packaging(file_name) {
+            let name = format!("{name} ({})", member_path.escape_debug());
+            let file_names = [&[file_name.to_owned()], &file_names[..]].concat();
+            read(Source::new(name, file_names, member)?.decompressed()?)?;
+            members += 1;
+        }
+    }
+    ensure!(members > 0, "{name} holds no data file");
+    Ok(())
+}
+
+/// Whether an archive's member is a note or an operating system's own file.
+fn is_packaging(file_name: &str) -> bool {
+    file_name.starts_with('.') || file_name.to_ascii_lowercase().contains("readme")
+}
+
+impl Source<'static> {
+    /// The one stream that `path` holds, decompressed.
+    pub fn only(path: &Path) -> Result<Self> {
+        let no_bar = Progress::hidden();
+        if path == "-" || !path.is_file() || !Self::open(path, &no_bar)?.starts_with(ZIP) {
+            return Self::open(path, &no_bar)?.decompressed();
+        }
+        let mut only = None;
+        for_each(path, &no_bar, |member| {
+            if only.is_some() {
+                bail!("{} holds several files: unpack it and name one", path.display());
+            }
+            let (name, file_names) = (member.name.clone(), member.file_names.clone());
+            only = Some(Self::new(name, file_names, member.into_file()?)?);
+            Ok(())
+        })?;
+        Ok(only.expect("an archive without members is refused"))
+    }
+
+    fn open(path: &Path, bar: &Progress) -> Result<Self> {
+        let name = name_of(path);
+        if path == "-" {
+            return Self::new(name, Vec::new(), io::stdin());
+        }
+        let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+        let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
+        Self::new(name, file_name.into_iter().collect(), Counted(file, bar.clone()))
+    }
+}
+
+impl<'a> Source<'a> {
+    pub fn new(name: String, file_names: Vec<String>, mut bytes: impl Read + 'a) -> Result<Self> {
+        let mut magic = Vec::new();
+        let peeked = bytes.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic);
+        peeked.with_context(|| format!("cannot read {name}"))?;
+        Ok(Self { name, file_names, bytes: Cursor::new(magic).chain(Box::new(bytes)) })
+    }
+
+    /// Whether its first bytes, of at most eight, are `magic`.
+    pub fn starts_with(&self, magic: &[u8]) -> bool {
+        self.bytes.get_ref().0.get_ref().starts_with(magic)
+    }
+
+    pub fn into_bytes(self) -> impl Read + 'a {
+        self.bytes
+    }
+
+    /// A temporary copy, for the formats that are not read front to back.
+    pub fn into_file(mut self) -> Result<File> {
+        let mut file = temporary_file()?;
+        io::copy(&mut self.bytes, &mut file).map_err(|error| {
+            let full = error.kind() == io::ErrorKind::StorageFull;
+            let what =
+                if full { temporary_file_advice() } else { format!("cannot read {}", self.name) };
+            anyhow::Error::new(error).context(what)
+        })?;
+        file.rewind()?;
+        Ok(file)
+    }
+
+    fn decompressed(self) -> Result<Self> {
+        if self.starts_with(GZIP) {
+            Self::new(self.name, self.file_names, flate2::read::MultiGzDecoder::new(self.bytes))
+        } else if self.starts_with(ZSTD) {
+            Self::new(self.name, self.file_names, zstd::Decoder::new(self.bytes)?)
+        } else {
+            Ok(self)
+        }
+    }
+}
+
+/// A file that moves a progress bar as it is read.
+struct Counted(File, Progress);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&bytes| self.1.add(bytes as u64))
+    }
+}
+
+impl Seek for Counted {
+    fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
+        self.0.seek(position)
+    }
+}

@@ -1,0 +1,66 @@
+//! The names that each column goes by, its own first.
+//!
+//! Letter case, blanks and punctuation in a header do not count.
+
+/// A column's name and aliases.
+pub type Names = &'static [&'static str];
+
+pub const TS: Names = &["ts", "timestamp", "time", "date_time", "ts_ns", "ts_event", "trade_time"];
+pub const DATE: Names = &["date", "trade_date"];
+pub const SYMBOL: Names = &["symbol", "ticker", "sym", "underlying", "instrument"];
+pub const PRICE: Names = &["price", "px", "trade_price", "last", "last_price"];
+pub const SIZE: Names =
+    &["size", "volume", "qty", "quantity", "shares", "trade_size", "trade_volume"];
+pub const REGULAR: Names = &["regular"];
+pub const CONDITIONS: Names = &["cond", "tr_scond", "sale_condition"];
+pub const CORRECTION: Names = &["corr", "tr_corr", "trade_correction_indicator"];
+pub const BID: Names = &["bid", "bid_price"];
+pub const TYPE: Names = &["type", "right", "option_type", "call_put", "put_call", "cp", "cp_flag"];
+pub const STYLE: Names = &["style", "exercise", "exercise_style"];
+pub const EXERCISES_PER_YEAR: Names = &["exercises_per_year"];
+pub const SPOT: Names = &["spot", "spot_price", "underlying_price", "s"];
+pub const STRIKE: Names = &["strike", "strike_price", "k"];
+pub const YEARS: Names = &["years", "years_to_expiry", "time_to_expiry", "tte", "t"];
+pub const EXPIRY: Names = &["expiry", "expiration", "expiry_date", "expiration_date", "exdate"];
+pub const RATE: Names = &["rate", "interest_rate", "risk_free_rate", "r"];
+pub const DIVIDEND_YIELD: Names = &["dividend_yield", "div_yield", "yield", "q"];
+pub const VOL: Names = &["vol", "volatility", "sigma"];
+pub const MARKET_PRICE: Names = &["market_price", "option_price", "premium"];
+pub const ID: Names = &["id", "request_id"];
+
+/// The columns that show which line is the header.
+pub(super) const TELLING: &[Names] = &[
+    TS,
+    DATE,
+    SYMBOL,
+    PRICE,
+    SIZE,
+    BID,
+    TYPE,
+    SPOT,
+    STRIKE,
+    YEARS,
+    EXPIRY,
+    RATE,
+    VOL,
+    MARKET_PRICE,
+];
+
+/// The columns that show which decimal mark a file uses.
+pub(super) const NUMERIC: &[Names] =
+    &[PRICE, SIZE, BID, SPOT, STRIKE, YEARS, RATE, DIVIDEND_YIELD, VOL, MARKET_PRICE];
+
+/// Whether a header's cell spells `name`.
+pub fn spells(cell: &[u8], name: &str) -> bool {
+    fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
+        // A percent sign counts, as it would change the unit.
+        let counts =
+            |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'%' || !byte.is_ascii();
+        text.iter().filter(counts).map(u8::to_ascii_lowercase)
+    }
+    letters(cell).eq(letters(name.as_bytes()))
+}
+
+pub(super) fn is_among(cell: &[u8], columns: &[Names]) -> bool {
+    columns.iter().copied().flatten().any(|name| spells(cell, name))
+}

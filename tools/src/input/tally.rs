@@ -1,0 +1,73 @@
+//! Accounts for every row that was read.
+
+use super::bad_row::BadRows;
+use super::collector::noun;
+use std::{collections::BTreeMap, fmt};
+use tickgate_core::tg::Contents;
+
+/// Why a readable row is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dropped {
+    Cancelled,
+    OfficialPrice,
+    ZeroSize,
+    ZeroPrice,
+    OutsideTimes,
+    OtherSymbol,
+}
+
+/// What became of the rows.
+pub struct Tally {
+    pub(super) contents: Contents,
+    pub(super) kept: u64,
+    pub(super) irregular: u64,
+    pub(super) symbols: usize,
+    pub(super) bad_rows: BadRows,
+    dropped: BTreeMap<Dropped, u64>,
+}
+
+impl Tally {
+    pub(super) fn new(skip_bad: bool) -> Self {
+        Self {
+            contents: Contents::Market,
+            kept: 0,
+            irregular: 0,
+            symbols: 0,
+            bad_rows: BadRows::new(skip_bad),
+            dropped: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn count(&mut self, reason: Dropped) {
+        *self.dropped.entry(reason).or_default() += 1;
+    }
+
+    /// Whether any row was dropped or skipped.
+    pub fn lost_rows(&self) -> bool {
+        !self.dropped.is_empty() || self.bad_rows.summary().is_some()
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = |count| if count == 1 { "" } else { "s" };
+        let (rows, symbols) = (noun(self.contents).trim_end_matches('s'), self.symbols as u64);
+        write!(f, "{} {rows}{}", self.kept, plural(self.kept))?;
+        write!(f, " on {symbols} symbol{}", plural(symbols))?;
+        if self.irregular > 0 {
+            write!(f, ", {} of them not regular", self.irregular)?;
+        }
+        for (reason, count) in &self.dropped {
+            let reason = match reason {
+                Dropped::Cancelled => "cancelled, in error or a correction notice",
+                Dropped::OfficialPrice => "an official open or close, not a trade",
+                Dropped::ZeroSize => "size of zero",
+                Dropped::ZeroPrice => "price of zero",
+                Dropped::OutsideTimes => "outside --from and --to",
+                Dropped::OtherSymbol => "symbol not selected",
+            };
+            write!(f, "\n  dropped {count}: {reason}")?;
+        }
+        self.bad_rows.summary().map_or(Ok(()), |summary| write!(f, "\n  {summary}"))
+    }
+}
