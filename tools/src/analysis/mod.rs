@@ -62,7 +62,8 @@ pub fn analyze(results: Reader, inputs: Option<Inputs>, effort: Effort) -> anyho
             Some(replay) => replay.check(result, symbol, found)?,
             None => None,
         };
-        let origin = origin.unwrap_or_else(|| Origin::claimed_by(result, &run.settings));
+        let origin =
+            origin.unwrap_or_else(|| Origin::claimed_by(result, header.columns, &run.settings));
         status::check(result, origin, &run, found);
         prices.check(result, found);
         if let Some(timing) = &mut timing {

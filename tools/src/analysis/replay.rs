@@ -86,24 +86,28 @@ impl Replay {
         let last = self.histories[number].last();
         found.same_number("spot", result.spot, last.map_or(ABSENT, |trade| trade.price));
         found.same("spot_ts", result.spot_time_ns, last.map_or(0, |trade| trade.time_ns));
-        Ok(Some(self.check_vol(result, number, contract.vol, found)))
+        let warming = self.check_vol(result, number, contract.vol, found);
+        let asked_with_nan =
+            [contract.vol, contract.market_price].into_iter().flatten().any(f64::is_nan);
+        Ok(Some(Origin { asked_with_nan, warming }))
     }
 
+    /// Gives whether the volatility is an estimate that is still warming.
     fn check_vol(
         &mut self,
         result: &Priced,
         symbol: usize,
         own_vol: Option<f64>,
         found: &mut Found<'_>,
-    ) -> Origin {
+    ) -> bool {
         self.budget.earn();
         if let (Some(vol), _) | (None, Vol::Fixed(vol)) = (own_vol, self.settings.vol) {
             found.same_number("vol", result.vol, vol);
-            return Origin { own_vol_is_nan: vol.is_nan(), warming: false };
+            return false;
         }
         let Some(mut window) = self.histories[symbol].window(&self.settings) else {
             found.same_number("vol", result.vol, ABSENT);
-            return Origin { own_vol_is_nan: false, warming: false };
+            return false;
         };
         let variance = window.variance(|terms| self.budget.affords(terms as f64));
         self.coverage.of += 1;
@@ -114,7 +118,7 @@ impl Replay {
         } else if result.vol <= 0.0 {
             found.mismatch("vol", Stored(result.vol), "none, or more than zero");
         }
-        Origin { own_vol_is_nan: false, warming: window.is_warming() }
+        window.is_warming()
     }
 }
 

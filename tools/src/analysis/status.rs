@@ -4,21 +4,24 @@ use super::findings::{Found, Stored};
 use super::prices;
 use crate::settings::{RunNotes, Settings, Vol};
 use tickgate_core::record::{Priced, Status, present};
+use tickgate_core::tg::Columns;
 
 /// What a status depends on, besides the result's other fields.
 #[derive(Clone, Copy)]
 pub struct Origin {
-    /// The request's `vol` is NaN, which a result stores as it stores none.
-    pub own_vol_is_nan: bool,
+    /// The request's `vol` or `market_price` is NaN, which a result stores as it stores none.
+    pub asked_with_nan: bool,
     /// The volatility is an estimate from few bookings.
     pub warming: bool,
 }
 
 impl Origin {
     /// Without the inputs, takes the result's word where its word is possible.
-    pub fn claimed_by(result: &Priced, settings: &Settings) -> Self {
+    pub fn claimed_by(result: &Priced, columns: Columns, settings: &Settings) -> Self {
+        let may_hide_nan = result.vol.is_nan()
+            || (columns.has(Columns::IMPLIED_VOL) && result.market_price.is_nan());
         Self {
-            own_vol_is_nan: result.status() == Status::Invalid && result.vol.is_nan(),
+            asked_with_nan: result.status() == Status::Invalid && may_hide_nan,
             warming: result.status() == Status::Warming
                 && matches!(settings.volatility.vol, Vol::Realized | Vol::Ewma),
         }
@@ -47,7 +50,8 @@ fn status_of(result: &Priced, origin: Origin, run: &RunNotes) -> Status {
         && strike > 0.0
         && present(spot).is_none_or(|spot| spot.is_finite() && spot > 0.0)
         && present(vol).is_none_or(|vol| vol.is_finite() && vol >= 0.0)
-        && !origin.own_vol_is_nan;
+        && !result.market_price.is_infinite()
+        && !origin.asked_with_nan;
     let age_ns = result.head.time_ns.saturating_sub(result.spot_time_ns);
     if !is_valid {
         Status::Invalid
