@@ -14,10 +14,18 @@ pub struct Progress(ProgressBar);
 impl Progress {
     /// A bar for `total` units of work, such as records or bytes.
     pub fn new(doing: impl Into<String>, total: u64) -> Self {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left")
-            .expect("the template is valid");
+        Self::styled("{msg} {wide_bar} {percent:>3}%, {eta} left", doing.into(), total)
+    }
+
+    /// A bare count, for work whose total is not known.
+    pub fn counter(label: impl Into<String>) -> Self {
+        Self::styled("{msg} {human_pos}", label.into(), u64::MAX)
+    }
+
+    fn styled(template: &str, message: String, total: u64) -> Self {
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
         let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden());
-        Self(bar.with_style(style).with_message(doing.into()).with_finish(ProgressFinish::AndClear))
+        Self(bar.with_style(style).with_message(message).with_finish(ProgressFinish::AndClear))
     }
 
     /// A bar that never shows.

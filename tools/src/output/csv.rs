@@ -43,10 +43,15 @@ impl<W: Write> Encoder for CsvTable<W> {
             Cell::Time(integer) | Cell::Integer(integer) => {
                 row.push_field(itoa::Buffer::new().format(integer).as_bytes());
             }
-            Cell::Text(text) if text.starts_with(GUARDED) => {
+            Cell::Verbatim(text)
+                if text.starts_with(['+', '-']) && text.parse().is_ok_and(f64::is_finite) =>
+            {
+                row.push_field(text.as_bytes())
+            }
+            Cell::Text(text) | Cell::Verbatim(text) if text.starts_with(GUARDED) => {
                 row.push_field(format!("'{text}").as_bytes());
             }
-            Cell::Text(text) => row.push_field(text.as_bytes()),
+            Cell::Text(text) | Cell::Verbatim(text) => row.push_field(text.as_bytes()),
         }
     }
 

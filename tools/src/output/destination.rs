@@ -35,7 +35,7 @@ enum Target {
 impl Destination {
     /// Checks the output against the command's `inputs`, and makes a place for its records.
     pub fn stage(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Staged> {
-        let (file, commit) = match self.check(inputs)? {
+        let (file, commit) = match self.target(inputs)? {
             Target::Nothing => (File::create(NULL)?, Commit::Nothing),
             Target::Records => {
                 let draft = self.draft()?;
@@ -52,7 +52,7 @@ impl Destination {
     /// As [`Self::stage`], but a `.tg` output is written under its own name from the start, so
     /// that a killed process leaves what it had done, as a cut file.
     pub fn stage_in_place(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Staged> {
-        if self.check(inputs)? != Target::Records {
+        if self.target(inputs)? != Target::Records {
             return self.stage(inputs);
         }
         let draft = self.draft()?;
@@ -64,7 +64,7 @@ impl Destination {
 
     /// As [`Self::stage`], for a table that has no `.tg` form.
     pub fn stage_table(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<(Outlet, TableFile)> {
-        match self.check(inputs)? {
+        match self.target(inputs)? {
             Target::Records => bail!("this command writes a table: end the output's name in .csv"),
             Target::Table(format) => self.table(format),
             Target::Nothing => {
@@ -75,7 +75,12 @@ impl Destination {
     }
 
     /// Refuses an unknown ending, an output that is an input, and one that exists unless forced.
-    fn check(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Target> {
+    /// Staging does so too; this is for a command that has slow work to do first.
+    pub fn check(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
+        self.target(inputs).map(drop)
+    }
+
+    fn target(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Target> {
         let name = self.output.display();
         if self.output == Path::new(NULL) {
             return Ok(Target::Nothing);

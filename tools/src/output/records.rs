@@ -1,6 +1,7 @@
 //! The columns that each kind of record has as a table.
 
 use super::table::{Cell, Column, Outlet, Type};
+use crate::progress::Progress;
 use anyhow::{bail, ensure};
 use tickgate_core::record::{
     Contract, Expiry, Kind, Priced, Record, Request, Right, Side, Style, Tick, present,
@@ -107,7 +108,11 @@ fn write<R: Record>(
 ) -> anyhow::Result<()> {
     let names: Vec<Name> = reader.symbols().iter().map(|entry| entry.name).collect();
     let names: Vec<&str> = names.iter().map(Name::as_str).collect();
-    let progress = outlet.progress("Writing", reader.record_count());
+    let progress = if outlet.is_file() {
+        Progress::new("Writing", reader.record_count())
+    } else {
+        Progress::hidden()
+    };
     let mut table = outlet.start(&fields.iter().map(Field::column).collect::<Vec<_>>())?;
     for (done, record) in (0..).zip(reader.records::<R>()) {
         let record = record?;

@@ -1,7 +1,6 @@
 //! Tables of typed columns, whatever format they are written in.
 
 use super::csv::CsvTable;
-use crate::progress::Progress;
 use anyhow::Context;
 use std::fs::File;
 use std::io;
@@ -32,6 +31,8 @@ pub enum Cell<'a> {
     /// Nanoseconds since the Unix epoch.
     Time(i64),
     Text(&'a str),
+    /// A cell of the user's own table, passed on. It may spell a number.
+    Verbatim(&'a str),
     Integer(i64),
     Number(f64),
 }
@@ -85,10 +86,9 @@ pub fn stdout(format: Format, time: TimeFormat) -> anyhow::Result<Outlet> {
 }
 
 impl Outlet {
-    /// A bar for the work of filling this outlet, unless rows may land on the terminal too.
-    pub fn progress(&self, doing: &str, total: u64) -> Progress {
-        let is_file = self.file.metadata().is_ok_and(|metadata| metadata.is_file());
-        if is_file { Progress::new(doing, total) } else { Progress::hidden() }
+    /// If not, rows may reach the terminal, where a progress bar would be drawn over them.
+    pub fn is_file(&self) -> bool {
+        self.file.metadata().is_ok_and(|metadata| metadata.is_file())
     }
 
     pub fn start(self, columns: &[Column<'_>]) -> Result<Table, Error> {
