@@ -1,8 +1,8 @@
 //! `tickgate dump`: a file's records as CSV.
 
+use crate::input::{self, InputOptions};
 use crate::output::{self, Format, Selection, TimeFormat};
 use std::path::PathBuf;
-use tickgate_linux::tg::Reader;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,10 +13,12 @@ pub struct Args {
     /// How times are written
     #[arg(long, value_enum, default_value_t)]
     time: TimeFormat,
+    #[command(flatten)]
+    input: InputOptions,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let reader = Reader::open(&args.file)?;
+    let reader = input::open_any(&args.file, &args.input)?;
     if reader.stopped_early() {
         eprintln!(
             "{} is from a run that was stopped early: it holds the first {} results",

@@ -1,7 +1,9 @@
 //! The subcommands. Each is a module with its `Args` and a `run`.
 
+mod analyze;
 mod dump;
 mod generate;
+mod price;
 
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process makes one")]
@@ -10,6 +12,10 @@ pub enum Command {
     Generate(generate::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
+    /// Check a run's results, and report its throughput, latency and digest
+    Analyze(analyze::Args),
+    /// Value a table of options, each with its own spot and volatility
+    Price(price::Args),
 }
 
 impl Command {
@@ -17,6 +23,8 @@ impl Command {
         match self {
             Self::Generate(args) => generate::run(args),
             Self::Dump(args) => dump::run(args),
+            Self::Analyze(args) => analyze::run(args),
+            Self::Price(args) => price::run(args),
         }
     }
 }

@@ -40,24 +40,33 @@ const MAX_OPEN_MARKETS: usize = 16;
 
 /// Opens market data: a few `.tg` files as they are, anything else merged into one.
 pub fn open_market(paths: &[PathBuf], options: &InputOptions) -> Result<Vec<Reader>> {
-    open(paths, options, Contents::Market)
+    open(paths, options, Some(Contents::Market))
 }
 
 /// Opens requests, in time order.
 pub fn open_requests(path: &Path, options: &InputOptions) -> Result<Reader> {
-    Ok(open(&[path.to_owned()], options, Contents::Requests)?.remove(0))
+    Ok(open(&[path.to_owned()], options, Some(Contents::Requests))?.remove(0))
 }
 
 /// Opens a standing book, in its own order.
 pub fn open_book(path: &Path, options: &InputOptions) -> Result<Reader> {
-    Ok(open(&[path.to_owned()], options, Contents::Book)?.remove(0))
+    Ok(open(&[path.to_owned()], options, Some(Contents::Book))?.remove(0))
 }
 
-fn open(paths: &[PathBuf], options: &InputOptions, wanted: Contents) -> Result<Vec<Reader>> {
+/// Opens a file of any kind of record.
+pub fn open_any(path: &Path, options: &InputOptions) -> Result<Reader> {
+    Ok(open(&[path.to_owned()], options, None)?.remove(0))
+}
+
+fn open(
+    paths: &[PathBuf],
+    options: &InputOptions,
+    wanted: Option<Contents>,
+) -> Result<Vec<Reader>> {
     if paths.len() <= MAX_OPEN_MARKETS && paths.iter().all(|path| tg::is_plain_file(path)) {
         return paths.iter().map(|path| tg::open(path, wanted)).collect();
     }
-    let mut collector = Collector::new(Some(wanted), Selection::default(), options);
+    let mut collector = Collector::new(wanted, Selection::default(), options);
     collector.read(paths, options)?;
     let name = match paths {
         [path] => source::name_of(path),

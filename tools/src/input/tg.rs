@@ -17,9 +17,11 @@ pub fn is_plain_file(path: &Path) -> bool {
         && magic == Header::MAGIC
 }
 
-pub fn open(path: &Path, wanted: Contents) -> Result<Reader> {
+pub fn open(path: &Path, wanted: Option<Contents>) -> Result<Reader> {
     let reader = Reader::open(path)?;
-    require_contents(reader.name(), reader.header().contents, wanted)?;
+    if let Some(wanted) = wanted {
+        require_contents(reader.name(), reader.header().contents, wanted)?;
+    }
     Ok(reader)
 }
 

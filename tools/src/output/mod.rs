@@ -5,6 +5,6 @@ mod destination;
 mod records;
 mod table;
 
-pub use destination::{Destination, Staged, TableFile};
+pub use destination::Destination;
 pub use records::{Selection, export};
 pub use table::{Cell, Column, Format, Outlet, TimeFormat, Type, stdout};
