@@ -45,6 +45,9 @@ impl<'m, T: Keyed> Reader<'m, T> {
                 if declined {
                     break;
                 }
+            } else if batch.taken > 0 {
+                // Each look at a lane takes a cache line from its writer, so it waits for the next batch.
+                break;
             } else if !lane.refresh() {
                 batch.pause = Some(match lane.least_key() {
                     CLOSED => Pause::Ended,

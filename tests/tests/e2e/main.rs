@@ -3,3 +3,4 @@
 mod analyze;
 mod dump;
 mod price;
+mod run;

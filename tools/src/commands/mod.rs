@@ -1,15 +1,21 @@
 //! The subcommands. Each is a module with its `Args` and a `run`.
 
 mod analyze;
+mod demo;
 mod dump;
 mod generate;
 mod price;
+mod run;
 
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process makes one")]
 pub enum Command {
+    /// Price and check a made-up trading day
+    Demo(demo::Args),
     /// Convert trades, requests or contracts to a .tg file, or make some up
     Generate(generate::Args),
+    /// Price a stream of requests against a stream of trades
+    Run(run::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
@@ -22,6 +28,8 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Generate(args) => generate::run(args),
+            Self::Demo(args) => demo::run(args),
+            Self::Run(args) => run::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),

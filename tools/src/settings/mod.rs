@@ -4,13 +4,14 @@ mod pricing;
 mod simd;
 mod volatility;
 
-pub use pricing::{Kernels, Model, Pricing};
+pub use pricing::{Kernels, Pricing};
 pub use simd::Simd;
 pub use volatility::{Vol, Volatility};
 
 use crate::duration::Duration;
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
+use tickgate_core::pipeline::Rules;
 use tickgate_linux::tg::Reader;
 
 /// What a results file says of the run that wrote it.
@@ -51,6 +52,13 @@ pub struct Matching {
     /// Mark a result `stale` when its spot is older than this
     #[arg(long, value_name = "DURATION")]
     pub max_age: Option<Duration>,
+}
+
+impl From<&Matching> for Rules {
+    fn from(matching: &Matching) -> Self {
+        let max_age_ns = matching.max_age.map(|age| age.ns);
+        Self { all_trades: matching.trades == Trades::All, max_age_ns }
+    }
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use crate::duration::Duration;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
+use tickgate_core::volatility::Realized;
 
 #[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[command(next_help_heading = "Volatility")]
@@ -33,6 +34,13 @@ pub struct Volatility {
     /// The age at which `ewma` gives a return half its weight
     #[arg(long, value_name = "DURATION", default_value = "1d")]
     pub half_life: Duration,
+}
+
+impl Volatility {
+    pub fn sampling(&self) -> Realized {
+        let Self { sample, lag, max_gap, year, .. } = *self;
+        Realized { sample_ns: sample.ns, lag, max_gap_ns: max_gap.ns, year_ns: year.ns }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,90 @@
+//! `tickgate demo`: a made-up trading day, priced and checked.
+
+use super::{generate, run};
+use crate::analysis::{self, Effort, Inputs};
+use anyhow::Context;
+use clap::FromArgMatches;
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tickgate_core::record::{Priced, Right, Status};
+use tickgate_linux::tg::Reader;
+
+const SHOWN_RESULTS: u64 = 6;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Keep the day's files in this folder [default: a temporary one]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Replace the files of an earlier demo
+    #[arg(long)]
+    force: bool,
+    /// The trades in the day, and so the requests
+    #[arg(long, default_value_t = 1_705_386)]
+    trades: u32,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let folder = args.output.as_deref().unwrap_or(scratch.path());
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    let force = if args.force { " --force" } else { "" };
+
+    generate::run(step(
+        folder,
+        &format!("generate --synthetic {} -o market.tg{force}", args.trades),
+    )?)?;
+    generate::run(step(
+        folder,
+        &format!("generate --requests-for market.tg -o requests.tg{force}"),
+    )?)?;
+    run::run(step(
+        folder,
+        &format!("run --market market.tg --requests requests.tg -o results.tg{force}"),
+    )?)?;
+    eprintln!("$ tickgate analyze results.tg --market market.tg --requests requests.tg");
+    let open = |name| Reader::open(&folder.join(name));
+    let inputs = Inputs { market: vec![open("market.tg")?], requests: open("requests.tg")? };
+    let report = analysis::analyze(open("results.tg")?, Some(inputs), Effort::Sample)?;
+
+    let mut stdout = std::io::stdout().lock();
+    show_some(open("results.tg")?, &mut stdout)?;
+    write!(stdout, "\n{report}")?;
+    Ok(report.outcome()?)
+}
+
+/// Shows a command as a user would type it, and parses it with its files placed in `folder`.
+fn step<A: clap::Args + FromArgMatches>(folder: &Path, command: &str) -> anyhow::Result<A> {
+    eprintln!("$ tickgate {command}");
+    let words = command.split(' ').map(|word| match word.ends_with(".tg") {
+        true => Path::new(".").join(folder).join(word).into(),
+        false => OsString::from(word),
+    });
+    let matches = A::augment_args(clap::Command::new("tickgate")).try_get_matches_from(words)?;
+    Ok(A::from_arg_matches(&matches)?)
+}
+
+/// A few priced options from across the day.
+fn show_some(results: Reader, to: &mut impl Write) -> anyhow::Result<()> {
+    let (symbols, stride) = (results.symbols().to_vec(), results.record_count() / SHOWN_RESULTS);
+    let new_york = jiff::tz::TimeZone::get("America/New_York")?;
+    writeln!(to, "\nNew York  symbol  type   strike  years     spot    vol    price")?;
+    let mut next_seq = stride / 2;
+    for result in results.records::<Priced>() {
+        let result @ Priced { head, seq, strike, years, spot, vol, price, .. } = result?;
+        if seq >= next_seq && result.status() >= Status::Warming {
+            next_seq = seq + stride;
+            let time = jiff::Timestamp::from_nanosecond(head.time_ns.into())?;
+            writeln!(
+                to,
+                "{}  {:<6}  {:<4} {strike:8.2} {years:6.2} {spot:8.2} {vol:6.3} {price:8.4}",
+                new_york.to_datetime(time).strftime("%T"),
+                symbols[head.symbol as usize].name,
+                if result.right() == Right::Call { "call" } else { "put" },
+            )?;
+        }
+    }
+    Ok(())
+}

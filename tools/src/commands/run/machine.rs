@@ -1,0 +1,127 @@
+//! Flags for how a run uses the machine. None of them changes a price.
+
+use crate::settings::{Kernels, Settings};
+use clap::builder::RangedU64ValueParser;
+use std::ops::RangeInclusive;
+use tickgate_core::pipeline::{Layout, Pricers, Rules, Span, Windows};
+use tickgate_core::symbol::MAX_SYMBOLS;
+use tickgate_linux::{Cores, Inputs, Setup};
+
+const MAX_WORKERS: u64 = 256;
+/// Beyond this many, one window worker cannot keep quick pricers busy.
+const QUICK_PRICERS_MAX: usize = 2;
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Layout")]
+pub struct Machine {
+    /// Send this many requests a second, and time each from when it was due [default: full speed]
+    #[arg(long, value_name = "PER_SECOND", value_parser = pace)]
+    pub pace: Option<f64>,
+    /// The cores to run on, such as 2,3 or 4-7 [default: any that the process may use]
+    #[arg(long, value_name = "LIST")]
+    cores: Option<Cores>,
+    /// What a core does without work [default: spin with --cores or --pace, else yield]
+    #[arg(long, value_enum)]
+    idle: Option<Idle>,
+    /// Stages that keep windows and match requests [default: by the cores and the work]
+    #[arg(long, value_name = "M", value_parser = count(1..=MAX_WORKERS))]
+    window_workers: Option<usize>,
+    /// Stages that price; with 0, results are `unpriced` [default: by the cores and the work]
+    #[arg(long, value_name = "N", value_parser = count(0..=MAX_WORKERS))]
+    pricers: Option<usize>,
+    /// Let each window worker price its own requests
+    #[arg(long, conflicts_with = "pricers")]
+    fused: bool,
+    /// Raise a worker's watermark every H tuples; with 0, only when it stalls
+    #[arg(long, value_name = "H", default_value_t = Layout::DEFAULT.heartbeat)]
+    heartbeat: usize,
+    /// The tuples that each lane of a gate holds: a power of two
+    #[arg(long, value_name = "N", default_value_t = Layout::DEFAULT.lane_slots, value_parser = lane_slots)]
+    lane_slots: usize,
+    /// Room for this many symbols [default: those in the input]
+    #[arg(long, value_name = "N", value_parser = count(1..=MAX_SYMBOLS as u64))]
+    max_symbols: Option<usize>,
+    /// Room for this many panes in each window worker [default: the most that the input can need]
+    #[arg(long, value_name = "N", value_parser = count(1..=u32::MAX as u64 / 2))]
+    panes: Option<usize>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+enum Idle {
+    /// Poll on: the lowest latency, for cores that nothing else needs
+    Spin,
+    /// Offer the core to other threads
+    Yield,
+    /// Nap for 50 µs at a time
+    Sleep,
+}
+
+impl Machine {
+    pub fn setup(&self, settings: &Settings, inputs: &Inputs) -> Setup {
+        let cores = self.cores.clone().unwrap_or_else(Cores::allowed);
+        let layout = self.layout(settings, cores.numbers().len());
+        let span = Span::new(settings.volatility.window.ns, settings.volatility.advance.ns);
+        let dedicated = self.cores.is_some() || self.pace.is_some();
+        Setup {
+            rules: Rules::from(&settings.matching),
+            windows: Windows {
+                span,
+                kernels: settings.pricing.method().kernels,
+                max_symbols: self.max_symbols.unwrap_or(inputs.symbols().len()),
+                panes: self
+                    .panes
+                    .unwrap_or_else(|| inputs.panes_needed(span, layout.window_workers)),
+            },
+            layout,
+            pace: self.pace,
+            cores,
+            idle: match self.idle.unwrap_or(if dedicated { Idle::Spin } else { Idle::Yield }) {
+                Idle::Spin => tickgate_linux::Idle::Spin,
+                Idle::Yield => tickgate_linux::Idle::Yield,
+                Idle::Sleep => tickgate_linux::Idle::Sleep,
+            },
+        }
+    }
+
+    /// Slow work gets a stage on every core. Quick work is bound by the hops between cores, so it
+    /// gets few.
+    fn layout(&self, settings: &Settings, cores: usize) -> Layout {
+        let every_core = cores.min(MAX_WORKERS as usize);
+        let slow = settings.pricing.kernels == Kernels::Reference;
+        let pricers = match self.pricers {
+            Some(0) => Pricers::None,
+            Some(count) => Pricers::Separate(count),
+            None if self.fused || cores == 1 => Pricers::Fused,
+            None if slow => Pricers::Separate(every_core),
+            None => Pricers::Separate((cores - 1).min(QUICK_PRICERS_MAX)),
+        };
+        let window_workers = self.window_workers.unwrap_or(if slow { every_core } else { 1 });
+        Layout { window_workers, pricers, lane_slots: self.lane_slots, heartbeat: self.heartbeat }
+    }
+}
+
+/// The layout, for people to read.
+pub fn describe(layout: &Layout, cores: &[usize]) -> String {
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let workers = counted(layout.window_workers, "window worker");
+    let pricers = match layout.pricers {
+        Pricers::None => "and no pricer".to_owned(),
+        Pricers::Fused => "with pricing fused".to_owned(),
+        Pricers::Separate(count) => format!("and {}", counted(count, "pricer")),
+    };
+    format!("{workers} {pricers} on {}", counted(cores.len(), "core"))
+}
+
+fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(range)
+}
+
+fn pace(text: &str) -> Result<f64, &'static str> {
+    let pace = text.parse().ok().filter(|pace| (1e-3..=1e9).contains(pace));
+    pace.ok_or("give a number from 0.001 to 1e9")
+}
+
+fn lane_slots(text: &str) -> Result<usize, &'static str> {
+    let slots = text.parse().ok().filter(|slots: &usize| slots.is_power_of_two());
+    slots.ok_or("give a power of two, such as 512")
+}
