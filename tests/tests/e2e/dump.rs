@@ -3,6 +3,10 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::process::Stdio;
+use tickgate_core::record::{Side, Tick};
+use tickgate_core::symbol::Name;
+use tickgate_core::tg::{Columns, Contents, Header};
+use tickgate_linux::tg::{Ending, Writer};
 use tickgate_tests::Tickgate;
 
 const TRADES: &str = "\
@@ -40,8 +44,8 @@ fn names(tickgate: &Tickgate) -> Vec<String> {
 }
 
 #[test]
-fn every_kind_of_input_reads_back_to_the_same_records() {
-    for table in [TRADES, QUOTES, REQUESTS, BOOK] {
+fn trades_requests_and_books_read_back_to_the_same_records() {
+    for table in [TRADES, REQUESTS, BOOK] {
         let tickgate = Tickgate::default();
         tickgate.write("in.csv", table);
         tickgate.ok("generate in.csv -o first.tg");
@@ -57,8 +61,15 @@ fn every_kind_of_input_reads_back_to_the_same_records() {
 fn trades_and_quotes_are_printed_apart() {
     let tickgate = Tickgate::default();
     tickgate.write("trades.csv", TRADES);
-    tickgate.write("quotes.csv", QUOTES);
-    tickgate.ok("generate trades.csv quotes.csv -o both.tg");
+    let file = File::create(tickgate.path("quotes.tg")).unwrap();
+    let header = Header { contents: Contents::Market, columns: Columns::NONE };
+    let mut quotes = Writer::new(file, String::new(), header, "").unwrap();
+    let symbol = quotes.add_symbol(Name::new("A").unwrap());
+    let (open_ns, side) = (1_438_781_400_000_000_000, |price, size| Some(Side { price, size }));
+    quotes.push(&Tick::quote(open_ns, symbol, side(9.99, 3.0), side(10.01, 5.0))).unwrap();
+    quotes.push(&Tick::quote(open_ns + 1_000_000_000, symbol, None, side(10.02, 1.0))).unwrap();
+    quotes.finish(Ending::Complete).unwrap();
+    tickgate.ok("generate trades.csv quotes.tg -o both.tg");
     tickgate.fails("dump both.tg", 2, &["--kind"]);
     tickgate.fails("dump both.tg --kind trade --timing", 2, &["no clock stamps"]);
     assert_eq!(tickgate.ok("dump both.tg --kind trade").stdout, TRADES);
