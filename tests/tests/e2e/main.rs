@@ -2,5 +2,7 @@
 
 mod analyze;
 mod dump;
+mod generate;
 mod price;
 mod run;
+mod vendors;
