@@ -71,14 +71,12 @@ impl<'m> Arena<'m> {
 
     fn take<T>(&mut self, len: usize) -> Result<&'m mut [MaybeUninit<T>], OutOfMemory> {
         const { assert!(align_of::<T>() <= GRAIN_BYTES) };
-        if len == 0 {
-            return Ok(&mut []);
-        }
-        let bytes = Self::bytes_for::<T>(len).max(GRAIN_BYTES);
-        let piece = self.free.split_off_mut(..bytes).ok_or(OutOfMemory)?;
-        // SAFETY: `free` starts on a grain and shrinks by whole grains, so `piece` is aligned for
-        // `T`. It is long enough, is ours alone for 'm, and `MaybeUninit` admits any bytes.
-        Ok(unsafe { core::slice::from_raw_parts_mut(piece.as_mut_ptr().cast(), len) })
+        let piece = self.free.split_off_mut(..Self::bytes_for::<T>(len)).ok_or(OutOfMemory)?;
+        let start =
+            if piece.is_empty() { core::ptr::dangling_mut() } else { piece.as_mut_ptr().cast() };
+        // SAFETY: `free` starts on a grain and shrinks by whole grains, so `start` is aligned for
+        // `T`. The piece is long enough, is ours alone for 'm, and `MaybeUninit` admits any bytes.
+        Ok(unsafe { core::slice::from_raw_parts_mut(start, len) })
     }
 }
 
@@ -128,6 +126,12 @@ mod tests {
             assert_eq!((*byte, &*words), (1, &[2; 17][..]));
             assert_eq!(arena.place(3u8), Err(OutOfMemory));
         }
+    }
+
+    #[test]
+    fn values_without_a_size_take_no_room() {
+        assert_eq!(Arena::bytes_for::<()>(5), 0);
+        assert_eq!(Arena::new(&mut []).filled(5, ()).map(|units| units.len()), Ok(5));
     }
 
     #[test]
