@@ -15,6 +15,7 @@ pub mod gate;
 mod matching;
 pub mod pipeline;
 mod pool;
+mod prefetch;
 pub mod pricing;
 pub mod record;
 mod stage;

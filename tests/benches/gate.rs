@@ -10,9 +10,9 @@ use tickgate_core::Arena;
 use tickgate_core::gate::{Gate, Keyed, Pause, Shape};
 use tickgate_linux::Cores;
 
-const TUPLES: i64 = 20 << 20;
+const TUPLES: i64 = 2 << 20;
 const SLOTS: usize = 4096;
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 31;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -109,12 +109,17 @@ fn peer<const BATCH: i64>() -> f64 {
 
 fn compare(name: &str, contenders: [fn() -> f64; 2]) {
     let rounds: Vec<[f64; 2]> = (0..ROUNDS).map(|_| contenders.map(|run| run())).collect();
-    let [ours, theirs] = [0, 1].map(|side| {
-        let mut rates: Vec<f64> = rounds.iter().map(|round| round[side]).collect();
-        rates.sort_by(f64::total_cmp);
-        rates[ROUNDS / 2]
-    });
-    println!("gate {name}: {:.2}x ({ours:.0} against {theirs:.0} million a second)", ours / theirs);
+    let median = |figure: fn(&[f64; 2]) -> f64| {
+        let mut figures: Vec<f64> = rounds.iter().map(figure).collect();
+        figures.sort_by(f64::total_cmp);
+        figures[ROUNDS / 2]
+    };
+    println!(
+        "gate {name}: {:.2}x ({:.0} against {:.0} million a second)",
+        median(|[ours, theirs]| ours / theirs),
+        median(|[ours, _]| *ours),
+        median(|[_, theirs]| *theirs),
+    );
 }
 
 fn main() {

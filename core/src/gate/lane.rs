@@ -8,12 +8,16 @@
 
 use super::{Keyed, Shape};
 use crate::arena::{Arena, OutOfMemory, total};
+use crate::prefetch;
 use crate::sync::{AtomicBool, AtomicI64, AtomicU64, UnsafeCell};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crossbeam_utils::CachePadded;
 
 /// The watermark of a closed lane.
 pub(super) const CLOSED: i64 = i64::MAX;
+
+/// How far ahead each end asks for slots, so that many are crossing between the cores at once.
+const PREFETCH_SLOTS: u64 = 64;
 
 #[repr(align(64))]
 struct Slot<T>(UnsafeCell<T>);
@@ -83,10 +87,24 @@ impl<'m, T: Keyed> Lane<'m, T> {
     }
 }
 
+/// Positions are scattered over the ring. In a straight line, the reader's processor would fetch
+/// on past `tail`, and take lines from the writer just before it fills them.
 #[inline]
 fn slot_at<T>(slots: &[Slot<T>], position: u64) -> &UnsafeCell<T> {
+    // p × (2p + an odd number) permutes the integers modulo any power of two.
+    let scattered = position.wrapping_mul((position << 1).wrapping_add(0x3779_b1ed));
     // SAFETY: `Lane::new` checked that the length is a power of two, so the masked index is below it.
-    unsafe { &slots.get_unchecked(position as usize & (slots.len() - 1)).0 }
+    unsafe { &slots.get_unchecked(scattered as usize & (slots.len() - 1)).0 }
+}
+
+/// Prefetches a slot's first two lines: any later ones are seldom in use.
+#[inline(always)]
+fn prefetch_slot<T>(slots: &[Slot<T>], position: u64, hint: fn(*const u8)) {
+    let start = core::ptr::from_ref(slot_at(slots, position)).cast::<u8>();
+    hint(start);
+    if size_of::<Slot<T>>() > 64 {
+        hint(start.wrapping_add(64));
+    }
 }
 
 /// The writing end. `tail <= next <= limit`, and the slots from `tail` to `limit` are its own.
@@ -107,6 +125,9 @@ impl<T> Sender<'_, T> {
             // Sees `Receiver::release`, and so every read of the slots released.
             let slowest = self.released.iter().map(|position| position.load(Acquire)).min();
             self.limit = slowest.unwrap_or(self.tail) + self.slots.len() as u64;
+            for position in self.next..self.limit.min(self.next + PREFETCH_SLOTS) {
+                prefetch_slot(self.slots, position, prefetch::to_write);
+            }
         }
         self.next == self.limit
     }
@@ -116,6 +137,9 @@ impl<T> Sender<'_, T> {
     pub fn claim(&mut self) -> Option<&mut T> {
         if self.is_full() {
             return None;
+        }
+        if self.next + PREFETCH_SLOTS < self.limit {
+            prefetch_slot(self.slots, self.next + PREFETCH_SLOTS, prefetch::to_write);
         }
         self.next += 1;
         Some(self.claimed(self.claimed_len() - 1))
@@ -206,6 +230,9 @@ impl<T: Keyed> Receiver<'_, T> {
                 declined = true;
                 break;
             }
+            if next + PREFETCH_SLOTS < self.tail {
+                prefetch_slot(self.slots, next + PREFETCH_SLOTS, prefetch::to_read);
+            }
             next += 1;
         }
         (self.next, self.least_key) = (next, key);
@@ -222,6 +249,9 @@ impl<T: Keyed> Receiver<'_, T> {
         self.cut = self.published.cut.load(Acquire);
         self.watermark = self.published.watermark.load(Acquire);
         self.tail = self.published.tail.load(Acquire);
+        for position in self.next..self.tail.min(self.next + PREFETCH_SLOTS) {
+            prefetch_slot(self.slots, position, prefetch::to_read);
+        }
         let before = self.least_key;
         self.find_least_key();
         self.has_tuple() || self.least_key != before
@@ -253,5 +283,22 @@ impl<T: Keyed> Receiver<'_, T> {
         // SAFETY: `refresh` saw `tail` pass this slot, so it is written. The sender keeps off it
         // until we release it, which the borrow of `self` puts after the last read.
         slot_at(self.slots, position).with(|tuple| unsafe { &*tuple })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+    use std::vec::Vec;
+
+    #[test]
+    fn positions_share_a_slot_only_whole_laps_apart() {
+        for len in (0..14).map(|bits| 1u64 << bits) {
+            let slots: Vec<_> = (0..len).map(|_| Slot(UnsafeCell::new(0u8))).collect();
+            let slot = |position| core::ptr::from_ref(slot_at(&slots, position));
+            assert_eq!((0..len).map(slot).collect::<HashSet<_>>().len(), slots.len());
+            assert!((0..len).all(|position| slot(position) == slot(position + (len << 40))));
+        }
     }
 }

@@ -33,7 +33,7 @@ pub struct Layout {
 impl Layout {
     /// One window worker that also prices.
     pub const DEFAULT: Self =
-        Self { window_workers: 1, pricers: Pricers::Fused, lane_slots: 512, heartbeat: 256 };
+        Self { window_workers: 1, pricers: Pricers::Fused, lane_slots: 2048, heartbeat: 256 };
 
     /// The [`Pricer`](crate::pricing::Pricer)s that the layout needs.
     pub const fn pricer_count(&self) -> usize {

@@ -12,6 +12,7 @@
 use super::{Merge, PanesFull};
 use crate::arena::{Arena, OutOfMemory};
 use crate::pool::{NIL, Pool};
+use crate::prefetch;
 
 /// Panes come in chunks, so that each cursor mostly walks through adjacent memory.
 const CHUNK_PANES: u32 = 16;
@@ -69,16 +70,30 @@ impl<'m, S: Copy> Panes<'m, S> {
 
     #[inline]
     fn after(&self, place: u32) -> u32 {
-        if ends_chunk(place) { self.0.next(place / CHUNK_PANES) * CHUNK_PANES } else { place + 1 }
+        let next = match ends_chunk(place) {
+            true => self.0.next(place / CHUNK_PANES) * CHUNK_PANES,
+            false => place + 1,
+        };
+        self.prefetch(next, 1)
     }
 
     #[inline]
     fn before(&self, place: u32) -> u32 {
-        if place.is_multiple_of(CHUNK_PANES) {
-            self.0[place / CHUNK_PANES].previous * CHUNK_PANES + (CHUNK_PANES - 1)
-        } else {
-            place - 1
-        }
+        let previous = match place.is_multiple_of(CHUNK_PANES) {
+            true => self.0[place / CHUNK_PANES].previous * CHUNK_PANES + (CHUNK_PANES - 1),
+            false => place - 1,
+        };
+        self.prefetch(previous, -1)
+    }
+
+    /// Fetches what a cursor at `place` will meet next: too many symbols' cursors move by turns for
+    /// the processor to follow them.
+    #[inline]
+    fn prefetch(&self, place: u32, direction: isize) -> u32 {
+        let pane = core::ptr::from_ref(self.at(place));
+        prefetch::to_read(pane);
+        prefetch::to_read(pane.wrapping_offset(3 * direction));
+        place
     }
 }
 

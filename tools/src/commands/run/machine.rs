@@ -123,5 +123,5 @@ fn pace(text: &str) -> Result<f64, &'static str> {
 
 fn lane_slots(text: &str) -> Result<usize, &'static str> {
     let slots = text.parse().ok().filter(|slots: &usize| slots.is_power_of_two());
-    slots.ok_or("give a power of two, such as 512")
+    slots.ok_or("give a power of two, such as 2048")
 }
