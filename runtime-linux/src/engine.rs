@@ -158,7 +158,7 @@ impl Setup {
 impl Pricing<'_> {
     fn columns(&self) -> Columns {
         match self {
-            Self::Standard(..) => Columns::NONE,
+            Self::Standard(method, _) => method.columns(),
             Self::Custom(_, columns) => *columns,
         }
     }

@@ -1,7 +1,11 @@
 //! The settings that choose how options are valued.
 
+use crate::tg::Columns;
+
 /// The most levels that a tree may have.
 pub const MAX_STEPS: u32 = 100_000;
+/// The fewest paths from which a simulation can tell its own error.
+pub const MIN_PATHS: u32 = 100;
 
 /// How the underlying is taken to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +16,8 @@ pub enum Model {
     Crr,
     /// The continuous-time price.
     BlackScholes,
+    /// The continuous-time price of a European option, by simulation.
+    MonteCarlo,
 }
 
 /// Which code does the work.
@@ -34,11 +40,34 @@ pub struct Method {
     pub steps: u32,
     /// Which code does the work.
     pub kernels: Kernels,
+    /// Whether Greeks are wanted.
+    pub greeks: bool,
+    /// The paths of a simulation, from [`MIN_PATHS`] up.
+    pub paths: u32,
+    /// Picks a simulation's random numbers, together with the problem's position.
+    pub seed: u64,
 }
 
 impl Method {
     /// The fast tree of 2,048 steps.
-    pub const DEFAULT: Self = Self { model: Model::Crr, steps: 2048, kernels: Kernels::Fast };
+    pub const DEFAULT: Self = Self {
+        model: Model::Crr,
+        steps: 2048,
+        kernels: Kernels::Fast,
+        greeks: false,
+        paths: 100_000,
+        seed: 0,
+    };
+
+    /// The optional columns that every valuation fills.
+    pub const fn columns(&self) -> Columns {
+        let greeks = if self.greeks { Columns::GREEKS } else { Columns::NONE };
+        if matches!(self.model, Model::MonteCarlo) {
+            greeks.with(Columns::STD_ERROR)
+        } else {
+            greeks
+        }
+    }
 }
 
 impl Default for Method {

@@ -9,7 +9,7 @@ mod standard;
 #[cfg(test)]
 mod tests;
 
-pub use method::{Kernels, MAX_STEPS, Method, Model};
+pub use method::{Kernels, MAX_STEPS, MIN_PATHS, Method, Model};
 pub use problem::{Dividend, Greeks, Pricer, Problem, Valuation};
 pub use simd::SimdLevel;
 pub use standard::StandardPricer;

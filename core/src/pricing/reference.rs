@@ -24,7 +24,7 @@ pub(super) fn value(method: &Method, problem: &Problem<'_>, nodes: &mut [f64]) -
     }
     let price = match method.model {
         Model::Crr => put.tree(&mut nodes[..=method.steps as usize]),
-        Model::BlackScholes => put.black_scholes(),
+        Model::BlackScholes | Model::MonteCarlo => put.black_scholes(),
     };
     // Rounding may leave a price just outside its no-arbitrage bounds.
     let floor = if cash > asset { cash - asset } else { 0.0 };

@@ -12,6 +12,16 @@ pub struct Pricing {
     /// The levels of the `crr` tree
     #[arg(long, default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     pub steps: u32,
+    /// The paths of `monte-carlo`
+    #[arg(long, default_value_t = Method::DEFAULT.paths)]
+    #[arg(value_parser = clap::value_parser!(u32).range(i64::from(pricing::MIN_PATHS)..=1_000_000_000))]
+    pub paths: u32,
+    /// Picks the random numbers of `monte-carlo`, together with each request's position
+    #[arg(long, default_value_t = Method::DEFAULT.seed)]
+    pub seed: u64,
+    /// Add delta, gamma, vega, theta and rho
+    #[arg(long)]
+    pub greeks: bool,
     /// Which code does the work
     #[arg(long, value_enum, default_value_t = Kernels::Fast)]
     pub kernels: Kernels,
@@ -22,12 +32,14 @@ impl Pricing {
         let model = match self.model {
             Model::Crr => pricing::Model::Crr,
             Model::BlackScholes => pricing::Model::BlackScholes,
+            Model::MonteCarlo => pricing::Model::MonteCarlo,
         };
         let kernels = match self.kernels {
             Kernels::Fast => pricing::Kernels::Fast,
             Kernels::Reference => pricing::Kernels::Reference,
         };
-        Method { model, steps: self.steps, kernels }
+        let Self { steps, greeks, paths, seed, .. } = *self;
+        Method { model, steps, kernels, greeks, paths, seed }
     }
 }
 
@@ -38,6 +50,8 @@ pub enum Model {
     Crr,
     /// The continuous-time price
     BlackScholes,
+    /// Simulation with a standard error, for European options
+    MonteCarlo,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
