@@ -98,13 +98,17 @@ impl Batch {
     }
 
     /// Each priced row's cells in the output, and its status.
-    pub fn answers(&self) -> impl Iterator<Item = (impl Iterator<Item = Cell<'_>>, Status)> {
+    pub fn answers<'a>(
+        &'a self,
+        columns: &'a Columns,
+    ) -> impl Iterator<Item = (impl Iterator<Item = Cell<'a>>, Status)> {
         self.entries.iter().zip(&self.valuations).map(|(entry, valuation)| {
             let echoes = self.echoes[entry.echoes.clone()].iter().map(|echo| match echo {
                 Echo::Verbatim(range) => Cell::Verbatim(&self.text[range.clone()]),
                 Echo::Number(number) => Cell::Number(*number),
             });
-            let answer = [Cell::stored(valuation.price), Cell::Text(valuation.status.name())];
+            let answer =
+                columns.answers.iter().map(|answer| -> Cell<'a> { (answer.cell)(valuation) });
             (echoes.chain(answer), valuation.status)
         })
     }

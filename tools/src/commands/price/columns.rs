@@ -1,18 +1,16 @@
 //! The columns that `price` reads, and those that it writes.
 
+use super::answers::{self, Answer};
 use crate::input::BadRow;
 use crate::input::table::{Column, Row, Table, column, unescape};
 use crate::output::{self, Type};
-use tickgate_core::pricing::{Dividend, MAX_STEPS, Problem};
-
-const ANSWERS: [output::Column<'_>; 2] = [
-    output::Column { name: "price", holds: Type::Number },
-    output::Column { name: "status", holds: Type::Text },
-];
+use tickgate_core::pricing::{Dividend, MAX_STEPS, Method, Problem};
+use tickgate_core::tg::Columns as Groups;
 
 pub struct Columns {
     /// Each of the input's columns, as the output repeats it.
     echoed: Vec<(String, Type)>,
+    pub answers: Vec<Answer>,
     right: Column,
     style: Option<Column>,
     exercises_per_year: Option<Column>,
@@ -28,13 +26,17 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn find(table: &Table) -> anyhow::Result<Self> {
+    pub fn find(table: &Table, method: &Method) -> anyhow::Result<Self> {
+        let implied =
+            if table.has(column::MARKET_PRICE) { Groups::IMPLIED_VOL } else { Groups::NONE };
+        let answers = answers::of(method.columns() | implied);
         let mut columns = Self {
             echoed: table
                 .names()
                 .iter()
-                .map(|name| (echoed_name(name, table), Type::Text))
+                .map(|name| (echoed_name(name, table, &answers), Type::Text))
                 .collect(),
+            answers,
             right: table.require(column::TYPE)?,
             style: table.find(column::STYLE)?,
             exercises_per_year: table.find(column::EXERCISES_PER_YEAR)?,
@@ -61,7 +63,7 @@ impl Columns {
 
     pub fn of_output(&self) -> Vec<output::Column<'_>> {
         let echoed = self.echoed.iter().map(|(name, holds)| output::Column { name, holds: *holds });
-        echoed.chain(ANSWERS).collect()
+        echoed.chain(self.answers.iter().map(|answer| answer.column)).collect()
     }
 
     /// Each of the input's columns, and what it holds.
@@ -114,10 +116,10 @@ impl Columns {
     }
 }
 
-/// A column that has an answer's name is kept as `input_price` or `input_status`.
-fn echoed_name(name: &str, table: &Table) -> String {
+/// A column that has an answer's name is kept under a name such as `input_price`.
+fn echoed_name(name: &str, table: &Table, answers: &[Answer]) -> String {
     let mut name = unescape(name.trim()).to_owned();
-    let mut is_taken = ANSWERS.iter().any(|answer| answer.name.eq_ignore_ascii_case(&name));
+    let mut is_taken = answers.iter().any(|answer| answer.column.name.eq_ignore_ascii_case(&name));
     while is_taken {
         name.insert_str(0, "input_");
         is_taken = table.has(&[&name]);

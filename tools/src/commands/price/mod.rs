@@ -1,5 +1,6 @@
 //! `tickgate price`: values a table of options, each with its own spot and volatility.
 
+mod answers;
 mod batch;
 mod columns;
 
@@ -45,7 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 fn price(args: &Args, outlet: Outlet) -> anyhow::Result<()> {
     let mut batch = Batch::new(args.pricing.method(), args.simd.level()?);
     let mut input = Table::open(&args.file, &args.input)?;
-    let columns = Columns::find(&input)?;
+    let columns = Columns::find(&input, &args.pricing.method())?;
     let progress =
         if outlet.is_file() { Progress::counter("Rows priced:") } else { Progress::hidden() };
     let mut table = outlet.start(&columns.of_output())?;
@@ -57,7 +58,7 @@ fn price(args: &Args, outlet: Outlet) -> anyhow::Result<()> {
             has_more = input.next_row(|row| batch.push(row, &columns))?.is_some();
         }
         batch.price();
-        for (cells, status) in batch.answers() {
+        for (cells, status) in batch.answers(&columns) {
             table.row(cells)?;
             statuses[status as usize] += 1;
         }
