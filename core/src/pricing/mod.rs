@@ -4,7 +4,9 @@ mod fast;
 mod method;
 mod problem;
 mod reference;
+mod second_opinion;
 mod simd;
+mod solver;
 mod standard;
 #[cfg(test)]
 mod tests;

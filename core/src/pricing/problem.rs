@@ -34,7 +34,7 @@ pub struct Problem<'a> {
     pub vol: Option<f64>,
     /// A price to imply a volatility from.
     pub market_price: Option<f64>,
-    /// Cash dividends, earliest first.
+    /// Cash dividends, earliest first. Those not after now, or after expiry, are ignored.
     pub dividends: &'a [Dividend],
     /// The request's place in its stream, which picks its random numbers.
     pub position: u64,
@@ -42,25 +42,35 @@ pub struct Problem<'a> {
 
 impl Problem<'_> {
     /// Why [`StandardPricer`](super::StandardPricer) will not value these inputs, if it will not.
-    ///
-    /// It values European options with a volatility and no cash dividends.
     #[inline]
     pub fn refusal(&self) -> Option<Status> {
         // A subnormal price has lost digits, and counts as zero.
         let is_positive = |value: f64| (f64::MIN_POSITIVE..=f64::MAX).contains(&value);
+        let is_amount = |value: f64| (0.0..=f64::MAX).contains(&value);
         let is_valid = is_positive(self.spot)
             && is_positive(self.strike)
             && self.years.is_finite()
             && self.rate.is_finite()
             && self.dividend_yield.is_finite()
-            && self.vol.is_some_and(|vol| vol >= 0.0 && vol.is_finite());
-        if !is_valid || self.style != Style::European || !self.dividends.is_empty() {
+            && (self.vol.is_some() || self.market_price.is_some())
+            && self.vol.is_none_or(is_amount)
+            && self.market_price.is_none_or(f64::is_finite)
+            && self.style != Style::Bermudan { exercises_per_year: 0 }
+            && self.dividends.iter().all(|paid| paid.years.is_finite() && is_amount(paid.amount))
+            && self.dividends.is_sorted_by_key(|paid| paid.years);
+        if !is_valid {
             Some(Status::Invalid)
         } else if self.years < 0.0 {
             Some(Status::Expired)
         } else {
             None
         }
+    }
+
+    /// Whether this is a European option without cash dividends.
+    #[inline]
+    pub(super) fn is_plain(&self) -> bool {
+        self.style == Style::European && self.dividends.is_empty()
     }
 }
 

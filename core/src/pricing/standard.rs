@@ -1,7 +1,9 @@
 //! The built-in pricer.
 
 use super::fast::{self, Batch, Tree};
-use super::{Kernels, MAX_STEPS, Method, Model, Pricer, Problem, SimdLevel, Valuation, reference};
+use super::solver::Solver;
+use super::{Kernels, MAX_STEPS, Method, Model, Pricer, Problem, SimdLevel, Valuation};
+use crate::record::Status;
 
 /// Values options by a [`Method`], in memory that the caller lends.
 ///
@@ -30,10 +32,7 @@ use super::{Kernels, MAX_STEPS, Method, Model, Pricer, Problem, SimdLevel, Valua
 /// ```
 #[derive(Debug)]
 pub struct StandardPricer<'m> {
-    method: Method,
-    simd: SimdLevel,
-    tree: Option<Tree>,
-    scratch: &'m mut [f64],
+    solver: Solver<'m>,
 }
 
 impl<'m> StandardPricer<'m> {
@@ -52,20 +51,25 @@ impl<'m> StandardPricer<'m> {
         assert!((1..=MAX_STEPS).contains(&method.steps), "steps must be from 1 to MAX_STEPS");
         assert!(scratch.len() >= Self::scratch_len(&method), "scratch is shorter than scratch_len");
         let tree = (method.model == Model::Crr).then(|| Tree::new(method.steps));
-        Self { method, simd, tree, scratch }
+        Self { solver: Solver { method, simd, tree, scratch } }
     }
 }
 
 impl Pricer for StandardPricer<'_> {
     fn price(&mut self, problems: &[Problem<'_>], valuations: &mut [Valuation]) {
         assert_eq!(problems.len(), valuations.len(), "each problem needs one valuation");
-        let Self { method, simd, tree, scratch } = self;
-        match method.kernels {
-            Kernels::Fast => simd.run(Batch { tree: tree.as_ref(), problems, valuations, scratch }),
-            Kernels::Reference => {
-                for (problem, valuation) in problems.iter().zip(valuations) {
-                    *valuation = reference::value(method, problem, scratch);
-                }
+        let Solver { method, simd, ref tree, ref mut scratch } = self.solver;
+        if method.kernels == Kernels::Reference || method.model == Model::MonteCarlo {
+            valuations.fill(Valuation::refused(Status::Unpriced));
+        } else {
+            let (tree, greeks) = (tree.as_ref(), method.greeks);
+            if (Batch { tree, greeks, problems, valuations, scratch }).run(simd) {
+                return;
+            }
+        }
+        for (problem, valuation) in problems.iter().zip(valuations) {
+            if valuation.status == Status::Unpriced {
+                *valuation = self.solver.value(problem);
             }
         }
     }

@@ -210,8 +210,10 @@ fn what_cannot_be_priced_says_why() {
         Problem { rate: -1000.0, ..good },
         Problem { vol: Some(-0.1), ..good },
         Problem { vol: None, ..good },
-        Problem { style: Style::American, ..good },
-        Problem { dividends: &[Dividend { years: 0.5, amount: 1.0 }], ..good },
+        Problem { market_price: Some(f64::NAN), ..good },
+        Problem { style: Style::Bermudan { exercises_per_year: 0 }, ..good },
+        Problem { dividends: &[Dividend { years: 0.5, amount: -1.0 }], ..good },
+        Problem { dividends: &[Dividend { years: f64::NAN, amount: 1.0 }], ..good },
     ];
     for method in every_method() {
         for problem in invalid {

@@ -4,7 +4,7 @@ use pulp::Simd;
 
 use super::lanes::{Lanes, Mask};
 use crate::pricing::Problem;
-use crate::record::{Right, Style};
+use crate::record::Right;
 
 /// The most problems worked on at once. It is a multiple of every width of [`Lanes`].
 pub const ROWS: usize = 64;
@@ -68,7 +68,7 @@ impl Columns {
         self.years[row] = problem.years;
         self.rate[row] = problem.rate;
         self.dividend_yield[row] = problem.dividend_yield;
-        let is_plain = problem.style == Style::European && problem.dividends.is_empty();
+        let is_plain = problem.is_plain() && problem.market_price.is_none();
         self.vol[row] = problem.vol.filter(|_| is_plain).unwrap_or(f64::NAN);
     }
 

@@ -1,0 +1,85 @@
+//! One problem at a time: screens it, and hands it to the kernel for its model and style.
+
+use libm::exp;
+
+use super::fast::{self, Tree};
+use super::{Kernels, Method, Model, Problem, SimdLevel, Valuation, second_opinion};
+use crate::record::{Status, Style};
+
+/// A method, and what its kernels work with.
+#[derive(Debug)]
+pub struct Solver<'m> {
+    pub method: Method,
+    pub simd: SimdLevel,
+    /// The European tree, under [`Model::Crr`].
+    pub tree: Option<Tree>,
+    pub scratch: &'m mut [f64],
+}
+
+impl Solver<'_> {
+    /// Everything that the method and the problem ask for.
+    pub fn value(&mut self, problem: &Problem<'_>) -> Valuation {
+        let problem = &match self.screen(problem) {
+            Ok(problem) => problem,
+            Err(status) => return Valuation::refused(status),
+        };
+        let implied = problem.market_price.map(|price| self.implied_vol(problem, price));
+        let valuation = match problem.vol.or(implied.and_then(Result::ok)) {
+            Some(vol) => self.value_at(problem, vol, self.method.greeks),
+            None => Valuation::refused(Status::Ok),
+        };
+        match implied {
+            Some(Ok(implied_vol)) => Valuation { implied_vol, ..valuation },
+            Some(Err(status)) => Valuation { status: status.min(valuation.status), ..valuation },
+            None => valuation,
+        }
+    }
+
+    /// The problem as every kernel may assume it: usable, with finite present values of spot and
+    /// strike, and with only the dividends that fall after now and no later than expiry.
+    fn screen<'a>(&self, problem: &Problem<'a>) -> Result<Problem<'a>, Status> {
+        let Problem { spot, strike, years, rate, dividend_yield, dividends, .. } = *problem;
+        if self.method.model == Model::MonteCarlo && problem.style != Style::European {
+            return Err(Status::Invalid);
+        }
+        if let Some(status) = problem.refusal() {
+            return Err(status);
+        }
+        let (asset, cash) = (spot * exp(-dividend_yield * years), strike * exp(-rate * years));
+        if !(asset.is_finite() && cash.is_finite()) {
+            return Err(Status::Invalid);
+        }
+        let paid_by = |years: f64| dividends.partition_point(|dividend| dividend.years <= years);
+        Ok(Problem { dividends: &dividends[paid_by(0.0)..paid_by(years)], ..*problem })
+    }
+
+    /// A screened problem's price at `vol`, whatever its own volatility and market price.
+    pub fn value_at(&mut self, problem: &Problem<'_>, vol: f64, greeks: bool) -> Valuation {
+        let Self { simd, ref tree, ref mut scratch, .. } = *self;
+        let method = &Method { greeks, ..self.method };
+        let problem = &Problem { vol: Some(vol), market_price: None, ..*problem };
+        if method.kernels == Kernels::Reference {
+            return second_opinion::value(method, problem, scratch);
+        }
+        match (method.model, problem.style) {
+            _ if problem.is_plain() => fast::value(simd, tree.as_ref(), greeks, problem, scratch),
+            // The converged American price has no kernel yet.
+            (Model::BlackScholes, Style::American) => Valuation::refused(Status::Invalid),
+            // Nor have the lattices.
+            _ => Valuation::refused(Status::Invalid),
+        }
+    }
+
+    /// The volatility at which a screened problem is worth `price`, or the bound that it breaks.
+    fn implied_vol(&mut self, problem: &Problem<'_>, price: f64) -> Result<f64, Status> {
+        let Self { ref method, simd, ref mut scratch, .. } = *self;
+        if method.kernels == Kernels::Reference {
+            second_opinion::implied_vol(method, problem, price, scratch)
+        } else if problem.is_plain() && method.model != Model::Crr {
+            fast::implied_vol(simd, problem, price, scratch)
+        } else {
+            // The search over `value_at` has no kernel yet.
+            Err(Status::Invalid)
+        }
+    }
+}
