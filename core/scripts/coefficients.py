@@ -71,22 +71,36 @@ def polynomial(function: Callable[[Real], Real], low: Real, high: Real, terms: i
     return list(reversed(mp.chebyfit(function, [low, high], terms)))
 
 
-def normal_tail_ratio(terms: int) -> tuple[list[Real], list[Real]]:
-    """Fits P / Q to the normal tail times exp(z^2 / 2), by reweighted relative least squares."""
-    nodes = [(1 - mp.cospi((i + 0.5) / 120)) / 2 * mp.mpf(40) / 44 for i in range(120)]
+def ratio(
+    function: Callable[[Real], Real], low: Real, high: Real, terms: tuple[int, int]
+) -> tuple[list[Real], list[Real]]:
+    """Fits P / Q, exact at zero, by reweighted relative least squares. Points thin out upwards."""
+    start, end = (mp.mpf(z) / (z + 4) for z in (low, high))
+    nodes = [start + (1 - mp.cospi((i + 0.5) / 120)) / 2 * (end - start) for i in range(120)]
     points = [4 * t / (1 - t) for t in nodes]
-    values = [mp.ncdf(-z) * mp.exp(z * z / 2) for z in points]
-    numerator, denominator = [mp.mpf(0.5)], [mp.mpf(1)]
+    values = [function(z) for z in points]
+    numerator, denominator = [function(mp.mpf(0))], [mp.mpf(1)]
     for _ in range(4):
         rows, targets = [], []
         for z, value in zip(points, values, strict=True):
             weight = 1 / (value * mp.fsum(c * z**i for i, c in enumerate(denominator)))
-            powers = [weight * z**i for i in range(1, terms + 1)]
-            rows.append(powers[:-1] + [-value * power for power in powers])
-            targets.append(weight * (value - 0.5))
+            above, below = ([weight * z**i for i in range(1, count)] for count in terms)
+            rows.append(above + [-value * power for power in below])
+            targets.append(weight * (value - numerator[0]))
         solution = list(mp.lu_solve(mp.matrix(rows), mp.matrix(targets)))
-        numerator[1:], denominator[1:] = solution[: terms - 1], solution[terms - 1 :]
+        numerator[1:], denominator[1:] = solution[: terms[0] - 1], solution[terms[0] - 1 :]
     return numerator, denominator
+
+
+def scaled_tail(z: Real) -> Real:
+    return mp.ncdf(-z) * mp.exp(z * z / 2)
+
+
+def scaled_quantile(v: Real) -> Real:
+    """z / v, where 4 Φ(z) Φ(-z) = exp(-v^2)."""
+    if v == 0:
+        return mp.sqrt(mp.pi / 2)
+    return mp.findroot(lambda r: mp.log(4 * mp.ncdf(r * v) * mp.ncdf(-r * v)) / v**2 + 1, 1.3)
 
 
 def array(values: Iterable[Real]) -> str:
@@ -95,6 +109,11 @@ def array(values: Iterable[Real]) -> str:
 
 def emit(name: str, meaning: str, values: list[Real]) -> None:
     print(f"\n/// {meaning}\npub const {name}: [f64; {len(values)}] = {array(values)};")
+
+
+def emit_ratio(name: str, meaning: str, fit: tuple[list[Real], list[Real]]) -> None:
+    emit(f"{name}_NUMERATOR", f"The numerator of {meaning}.", fit[0])
+    emit(f"{name}_DENOMINATOR", "Its denominator.", fit[1])
 
 
 def emit_deviate() -> None:
@@ -120,9 +139,12 @@ def main() -> None:
     emit("SINH", "sinh(x) / x in powers of x², for |x| ≤ 0.5.", sinh)
     cosh = polynomial(lambda x: (mp.cosh(mp.sqrt(x)) - 1) / x, 0, 0.25, 6)
     emit("COSH", "(cosh(x) − 1) / x² in powers of x², for |x| ≤ 0.5.", cosh)
-    numerator, denominator = normal_tail_ratio(10)
-    emit("TAIL_NUMERATOR", "The numerator of Φ(−z) exp(z² / 2), for z from 0 to 40.", numerator)
-    emit("TAIL_DENOMINATOR", "Its denominator.", denominator)
+    tail = "Φ(−z) exp(z² / 2), for z from"
+    emit_ratio("TAIL", f"{tail} 0 to 40", ratio(scaled_tail, 0, 40, (10, 11)))
+    wide = ratio(scaled_tail, -1, 70, (12, 13))
+    emit_ratio("WIDE_TAIL", f"{tail} −1 to 70, with an accurate slope too", wide)
+    quantile = ratio(scaled_quantile, 0, 27, (11, 11))
+    emit_ratio("QUANTILE", "z / v, where 4 Φ(z) Φ(−z) = exp(−v²), for v up to 27", quantile)
     emit_deviate()
 
 

@@ -2,7 +2,7 @@
 
 use libm::exp;
 
-use super::fast::{self, Tree};
+use super::fast::{self, Plan, Simulation, Tree};
 use super::{Kernels, Method, Model, Problem, SimdLevel, Valuation, second_opinion};
 use crate::record::{Status, Style};
 
@@ -17,6 +17,16 @@ pub struct Solver<'m> {
 }
 
 impl Solver<'_> {
+    /// Values in vectors what can be, and tells if that was all. The rest are `Unpriced`.
+    #[inline]
+    pub fn value_plain(&mut self, problems: &[Problem<'_>], valuations: &mut [Valuation]) -> bool {
+        if self.method.kernels == Kernels::Reference {
+            valuations.fill(Valuation::refused(Status::Unpriced));
+            return false;
+        }
+        plan(&self.method, &self.tree).value_all(self.simd, problems, valuations, self.scratch)
+    }
+
     /// Everything that the method and the problem ask for.
     pub fn value(&mut self, problem: &Problem<'_>) -> Valuation {
         let problem = &match self.screen(problem) {
@@ -39,9 +49,6 @@ impl Solver<'_> {
     /// strike, and with only the dividends that fall after now and no later than expiry.
     fn screen<'a>(&self, problem: &Problem<'a>) -> Result<Problem<'a>, Status> {
         let Problem { spot, strike, years, rate, dividend_yield, dividends, .. } = *problem;
-        if self.method.model == Model::MonteCarlo && problem.style != Style::European {
-            return Err(Status::Invalid);
-        }
         if let Some(status) = problem.refusal() {
             return Err(status);
         }
@@ -50,7 +57,9 @@ impl Solver<'_> {
             return Err(Status::Invalid);
         }
         let paid_by = |years: f64| dividends.partition_point(|dividend| dividend.years <= years);
-        Ok(Problem { dividends: &dividends[paid_by(0.0)..paid_by(years)], ..*problem })
+        let problem = Problem { dividends: &dividends[paid_by(0.0)..paid_by(years)], ..*problem };
+        let has_kernel = self.method.model != Model::MonteCarlo || problem.is_plain();
+        if has_kernel { Ok(problem) } else { Err(Status::Invalid) }
     }
 
     /// A screened problem's price at `vol`, whatever its own volatility and market price.
@@ -59,10 +68,10 @@ impl Solver<'_> {
         let method = &Method { greeks, ..self.method };
         let problem = &Problem { vol: Some(vol), market_price: None, ..*problem };
         if method.kernels == Kernels::Reference {
-            return second_opinion::value(method, problem, scratch);
+            return second_opinion::value(method, problem, vol, scratch);
         }
         match (method.model, problem.style) {
-            _ if problem.is_plain() => fast::value(simd, tree.as_ref(), greeks, problem, scratch),
+            _ if problem.is_plain() => plan(method, tree).value(simd, problem, scratch),
             // The converged American price has no kernel yet.
             (Model::BlackScholes, Style::American) => Valuation::refused(Status::Invalid),
             // Nor have the lattices.
@@ -82,4 +91,10 @@ impl Solver<'_> {
             Err(Status::Invalid)
         }
     }
+}
+
+fn plan<'a>(method: &Method, tree: &'a Option<Tree>) -> Plan<'a> {
+    let Method { model, greeks, paths, seed, .. } = *method;
+    let simulation = (model == Model::MonteCarlo).then_some(Simulation { paths, seed });
+    Plan { tree: tree.as_ref(), simulation, greeks }
 }

@@ -1,8 +1,8 @@
 //! The built-in pricer.
 
-use super::fast::{self, Batch, Tree};
+use super::fast::{self, Tree};
 use super::solver::Solver;
-use super::{Kernels, MAX_STEPS, Method, Model, Pricer, Problem, SimdLevel, Valuation};
+use super::{MAX_STEPS, MIN_PATHS, Method, Model, Pricer, Problem, SimdLevel, Valuation};
 use crate::record::Status;
 
 /// Values options by a [`Method`], in memory that the caller lends.
@@ -46,9 +46,12 @@ impl<'m> StandardPricer<'m> {
     ///
     /// # Panics
     ///
-    /// If `steps` is not from 1 to [`MAX_STEPS`], or `scratch` is shorter than [`Self::scratch_len`].
+    /// If `steps` is not from 1 to [`MAX_STEPS`], a simulation has fewer than [`MIN_PATHS`], or
+    /// `scratch` is shorter than [`Self::scratch_len`].
     pub fn new(method: Method, simd: SimdLevel, scratch: &'m mut [f64]) -> Self {
         assert!((1..=MAX_STEPS).contains(&method.steps), "steps must be from 1 to MAX_STEPS");
+        let has_paths = method.model != Model::MonteCarlo || method.paths >= MIN_PATHS;
+        assert!(has_paths, "paths must be at least MIN_PATHS");
         assert!(scratch.len() >= Self::scratch_len(&method), "scratch is shorter than scratch_len");
         let tree = (method.model == Model::Crr).then(|| Tree::new(method.steps));
         Self { solver: Solver { method, simd, tree, scratch } }
@@ -58,14 +61,8 @@ impl<'m> StandardPricer<'m> {
 impl Pricer for StandardPricer<'_> {
     fn price(&mut self, problems: &[Problem<'_>], valuations: &mut [Valuation]) {
         assert_eq!(problems.len(), valuations.len(), "each problem needs one valuation");
-        let Solver { method, simd, ref tree, ref mut scratch } = self.solver;
-        if method.kernels == Kernels::Reference || method.model == Model::MonteCarlo {
-            valuations.fill(Valuation::refused(Status::Unpriced));
-        } else {
-            let (tree, greeks) = (tree.as_ref(), method.greeks);
-            if (Batch { tree, greeks, problems, valuations, scratch }).run(simd) {
-                return;
-            }
+        if self.solver.value_plain(problems, valuations) {
+            return;
         }
         for (problem, valuation) in problems.iter().zip(valuations) {
             if valuation.status == Status::Unpriced {

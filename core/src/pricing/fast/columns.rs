@@ -22,8 +22,11 @@ pub struct Columns {
     pub years: Column,
     pub rate: Column,
     pub dividend_yield: Column,
-    /// NaN for a problem that has none, or is not a plain European option.
+    /// NaN for a problem that the batch cannot value.
     pub vol: Column,
+    pub market_price: Column,
+    /// 1 where the implied volatility is to stand in for `vol`, otherwise 0.
+    pub lacks_vol: Column,
 
     /// Today's worth of what the equal put receives on exercise.
     pub cash: Column,
@@ -33,7 +36,9 @@ pub struct Columns {
     pub log_strike: Column,
     /// Its rate less its yield.
     pub carry: Column,
-    /// Its chance of exercise with cash, then the asset, as the unit: first as normal deviates.
+    /// The normal deviates of its chances of exercise.
+    pub deviates: [Column; 2],
+    /// Its chance of exercise with cash, then the asset, as the unit.
     pub exercise: [Column; 2],
 
     /// The logarithm of the tree's upward move.
@@ -45,6 +50,13 @@ pub struct Columns {
     /// 1 where the tree has no accurate deviates, otherwise 0.
     pub needs_sum: Column,
 
+    /// What the search for an implied volatility aims at.
+    pub target: Column,
+    /// It holds σ√T during the search.
+    pub implied_vol: Column,
+    /// Delta, gamma, vega, theta and rho.
+    pub greeks: [Column; 5],
+    pub std_error: Column,
     /// The answer, or NaN where an input is unusable or a present value overflows.
     pub price: Column,
 }
@@ -70,6 +82,25 @@ impl Columns {
         self.dividend_yield[row] = problem.dividend_yield;
         let is_plain = problem.is_plain() && problem.market_price.is_none();
         self.vol[row] = problem.vol.filter(|_| is_plain).unwrap_or(f64::NAN);
+    }
+
+    /// Admits the problems with a market price, which [`Self::set`] shuts out.
+    pub fn set_market_prices(&mut self, problems: &[Problem<'_>]) {
+        for (problem, row) in problems.iter().zip(0..ROWS) {
+            let price =
+                problem.market_price.filter(|price| price.is_finite() && problem.is_plain());
+            self.market_price[row] = price.unwrap_or(f64::NAN);
+            self.lacks_vol[row] = f64::from(price.is_some() && problem.vol.is_none());
+            if price.is_some() {
+                self.vol[row] = problem.vol.unwrap_or(0.0);
+            }
+        }
+    }
+
+    /// ln(cash / asset), without their rounding.
+    #[inline(always)]
+    pub fn log_moneyness<S: Simd>(&self, at: Rows<S>) -> Lanes<S> {
+        at.get(&self.carry).mul_add(-at.get(&self.years), at.get(&self.log_strike))
     }
 
     /// Where [`Problem::refusal`] finds nothing. Asking it row by row is slower.

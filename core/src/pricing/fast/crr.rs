@@ -61,7 +61,7 @@ impl Tree {
 
             // Elsewhere the probability of going up is not between 0 and 1.
             let has_tree = drift.abs().below(jump);
-            for (column, deviate) in columns.exercise.iter_mut().zip(deviates) {
+            for (column, deviate) in columns.deviates.iter_mut().zip(deviates) {
                 at.set(column, has_tree.select(deviate, at.get(column)));
             }
             at.set(&mut columns.needs_sum, has_tree.select(is_accurate.select(0.0, 1.0), 0.0));

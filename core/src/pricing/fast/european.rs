@@ -1,35 +1,19 @@
 //! European options, all priced as puts.
 //!
 //! A call is a put on cash, paid for in shares: swap spot with strike and rate with yield. That
-//! holds exactly on the tree too. In either model a put is worth
+//! holds exactly on the tree too. In every model a put is worth
 //! `cash × P(exercise) − asset × P*(exercise)`, where P* takes the asset as its unit of account.
 
 use pulp::Simd;
 
 use super::columns::{Columns, rows};
-use super::crr::Tree;
 
-/// Prices the first `len` rows, on `tree` or else by Black-Scholes.
-#[inline(always)]
-pub fn price<S: Simd>(simd: S, tree: Option<&Tree>, columns: &mut Columns, len: usize) {
-    restate_as_puts(simd, columns, len);
-    find_black_scholes_deviates(simd, columns, len);
-    if let Some(tree) = tree {
-        tree.find_deviates(simd, columns, len);
-    }
-    for column in &mut columns.exercise {
-        for at in rows(simd, len) {
-            at.set(column, at.get(column).normal_cdf());
-        }
-    }
-    if let Some(tree) = tree {
-        tree.sum_the_rest(columns, len);
-    }
-    weigh_present_values(simd, columns, len);
-}
+/// Limits on σ√T that change no price, and rule out 0 / 0 and ∞ − ∞.
+pub const MIN_DEVIATION: f64 = 1e-150;
+const MAX_DEVIATION: f64 = 1e150;
 
 #[inline(always)]
-fn restate_as_puts<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
+pub fn restate_as_puts<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
     for at in rows(simd, len) {
         let is_call = at.get(&columns.is_call).above(0.0);
         let (spot, strike) = (at.get(&columns.spot), at.get(&columns.strike));
@@ -42,27 +26,34 @@ fn restate_as_puts<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
         at.set(&mut columns.cash, is_call.select(spot_today, strike_today));
         at.set(&mut columns.asset, is_call.select(strike_today, spot_today));
         at.set(&mut columns.log_strike, sign * strike.ln_ratio(spot));
-        at.set(&mut columns.carry, sign * (rate - dividend_yield));
+        at.set(&mut columns.carry, sign * (rate - dividend_yield).within(f64::MAX));
     }
 }
 
 /// Finds −d₂ and −d₁.
 #[inline(always)]
-fn find_black_scholes_deviates<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
+pub fn find_deviates<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
     for at in rows(simd, len) {
-        let years = at.get(&columns.years);
-        // The limits change no price, and rule out 0 / 0 and ∞ − ∞.
-        let deviation = (at.get(&columns.vol) * years.sqrt()).at_least(1e-150).at_most(1e150);
-        let middle =
-            at.get(&columns.carry).mul_add(-years, at.get(&columns.log_strike)) / deviation;
-        let [by_cash, by_asset] = &mut columns.exercise;
+        let deviation = at.get(&columns.vol) * at.get(&columns.years).sqrt();
+        let deviation = deviation.at_least(MIN_DEVIATION).at_most(MAX_DEVIATION);
+        let middle = columns.log_moneyness(at) / deviation;
+        let [by_cash, by_asset] = &mut columns.deviates;
         at.set(by_cash, deviation.mul_add(0.5, middle));
         at.set(by_asset, deviation.mul_add(-0.5, middle));
     }
 }
 
 #[inline(always)]
-fn weigh_present_values<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
+pub fn find_chances<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
+    for (chances, deviates) in columns.exercise.iter_mut().zip(&columns.deviates) {
+        for at in rows(simd, len) {
+            at.set(chances, at.get(deviates).normal_cdf());
+        }
+    }
+}
+
+#[inline(always)]
+pub fn weigh_present_values<S: Simd>(simd: S, columns: &mut Columns, len: usize) {
     for at in rows(simd, len) {
         let (cash, asset) = (at.get(&columns.cash), at.get(&columns.asset));
         let [by_cash, by_asset] = &columns.exercise;

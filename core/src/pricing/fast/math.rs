@@ -1,12 +1,17 @@
-//! Elementary functions of [`Lanes`], without branches or look-ups, each within 2e-15 relatively.
+//! Elementary functions of [`Lanes`], without branches or look-ups, within 2e-15 unless they say.
 
 use core::f64::consts::{LN_2, LOG2_E};
 
 use pulp::Simd;
 
-use super::coefficients::{COSH, EXP, LOG_RATIO, SINH, TAIL_DENOMINATOR, TAIL_NUMERATOR};
+use super::coefficients::{
+    COSH, EXP, LOG_RATIO, QUANTILE_DENOMINATOR, QUANTILE_NUMERATOR, SINH, TAIL_DENOMINATOR,
+    TAIL_NUMERATOR,
+};
 use super::lanes::{Lanes, Operand};
 
+/// The standard normal density at zero.
+pub const NORMAL_PEAK: f64 = 0.398_942_280_401_432_7;
 /// Adding this rounds a number to an integer, and leaves that integer in the lowest bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 /// What [`LN_2`] lacks of ln(2).
@@ -86,6 +91,23 @@ impl<S: Simd> Lanes<S> {
         let tail = exponent.exp() * ratio.mul_add(rounding, ratio);
         self.below(0.0).select(tail, 1.0 - tail)
     }
+
+    /// The standard normal density, with a relative error of about z² roundings.
+    #[inline(always)]
+    pub fn normal_density(self) -> Self {
+        (self * self * -0.5).exp() * NORMAL_PEAK
+    }
+
+    /// The z ≥ 0 at which 2Φ(z) − 1 is `self`, within 1e-9 relatively.
+    ///
+    /// `rest` is 1 − `self`², which the caller can find without cancellation.
+    #[inline(always)]
+    pub fn normal_quantile(self, rest: Self) -> Self {
+        let logarithm = self.splat(1.0).ln_ratio(rest.at_least(f64::MIN_POSITIVE));
+        let series = self * (self * self).mul_add(0.25, 1.0);
+        let root = self.below(3e-3).select(series, logarithm.sqrt());
+        root * root.polynomial(&QUANTILE_NUMERATOR) / root.polynomial(&QUANTILE_DENOMINATOR)
+    }
 }
 
 #[cfg(test)]
@@ -127,6 +149,17 @@ mod tests {
             let (sinh, coshm1) = lanes(small).small_sinh_coshm1();
             assert_close(sinh, libm::sinh(small));
             assert_close(coshm1, 2.0 * libm::sinh(small / 2.0).powi(2));
+        }
+    }
+
+    #[test]
+    fn the_quantile_undoes_the_distribution_function() {
+        for step in 0..2000 {
+            let z = 37.0 * libm::exp(f64::from(step) * -0.01);
+            let tail = 0.5 * libm::erfc(z / 2f64.sqrt());
+            let tilt = lanes(libm::erf(z / 2f64.sqrt()));
+            let got = number(tilt.normal_quantile(lanes(4.0 * tail * (1.0 - tail))));
+            assert!((got / z - 1.0).abs() < 1e-9, "{got:e} is not {z:e}");
         }
     }
 
