@@ -1,6 +1,8 @@
 //! Option pricing: pure functions of a [`Problem`], with the same bits on every target.
 
+mod boundary;
 mod fast;
+mod implied;
 mod method;
 mod problem;
 mod reference;

@@ -2,8 +2,9 @@
 
 use libm::exp;
 
+use super::boundary::{self, Memo};
 use super::fast::{self, Plan, Simulation, Tree};
-use super::{Kernels, Method, Model, Problem, SimdLevel, Valuation, second_opinion};
+use super::{Kernels, Method, Model, Problem, SimdLevel, Valuation, implied, second_opinion};
 use crate::record::{Status, Style};
 
 /// A method, and what its kernels work with.
@@ -13,6 +14,7 @@ pub struct Solver<'m> {
     pub simd: SimdLevel,
     /// The European tree, under [`Model::Crr`].
     pub tree: Option<Tree>,
+    pub memo: Memo<'m>,
     pub scratch: &'m mut [f64],
 }
 
@@ -64,7 +66,7 @@ impl Solver<'_> {
 
     /// A screened problem's price at `vol`, whatever its own volatility and market price.
     pub fn value_at(&mut self, problem: &Problem<'_>, vol: f64, greeks: bool) -> Valuation {
-        let Self { simd, ref tree, ref mut scratch, .. } = *self;
+        let Self { simd, ref tree, ref mut memo, ref mut scratch, .. } = *self;
         let method = &Method { greeks, ..self.method };
         let problem = &Problem { vol: Some(vol), market_price: None, ..*problem };
         if method.kernels == Kernels::Reference {
@@ -72,9 +74,14 @@ impl Solver<'_> {
         }
         match (method.model, problem.style) {
             _ if problem.is_plain() => plan(method, tree).value(simd, problem, scratch),
-            // The converged American price has no kernel yet.
-            (Model::BlackScholes, Style::American) => Valuation::refused(Status::Invalid),
-            // Nor have the lattices.
+            (Model::BlackScholes, Style::American)
+                if problem.dividends.is_empty()
+                    && let Some(valuation) =
+                        boundary::value(simd, greeks, problem, memo, scratch) =>
+            {
+                valuation
+            }
+            // The lattices have no kernel yet.
             _ => Valuation::refused(Status::Invalid),
         }
     }
@@ -87,8 +94,7 @@ impl Solver<'_> {
         } else if problem.is_plain() && method.model != Model::Crr {
             fast::implied_vol(simd, problem, price, scratch)
         } else {
-            // The search over `value_at` has no kernel yet.
-            Err(Status::Invalid)
+            implied::vol(self, problem, price)
         }
     }
 }

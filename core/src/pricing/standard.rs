@@ -1,5 +1,6 @@
 //! The built-in pricer.
 
+use super::boundary::{self, Memo};
 use super::fast::{self, Tree};
 use super::solver::Solver;
 use super::{MAX_STEPS, MIN_PATHS, Method, Model, Pricer, Problem, SimdLevel, Valuation};
@@ -39,7 +40,7 @@ impl<'m> StandardPricer<'m> {
     /// How many `f64`s of scratch memory `method` needs. It never falls as `steps` grows.
     pub const fn scratch_len(method: &Method) -> usize {
         let nodes = method.steps as usize + 1;
-        if nodes > fast::SCRATCH_LEN { nodes } else { fast::SCRATCH_LEN }
+        Memo::LEN + longest(&[nodes, fast::SCRATCH_LEN, boundary::SCRATCH_LEN])
     }
 
     /// Makes a pricer, in constant time. What `scratch` holds does not matter.
@@ -54,8 +55,15 @@ impl<'m> StandardPricer<'m> {
         assert!(has_paths, "paths must be at least MIN_PATHS");
         assert!(scratch.len() >= Self::scratch_len(&method), "scratch is shorter than scratch_len");
         let tree = (method.model == Model::Crr).then(|| Tree::new(method.steps));
-        Self { solver: Solver { method, simd, tree, scratch } }
+        let (memo, scratch) = scratch.split_at_mut(Memo::LEN);
+        Self { solver: Solver { method, simd, tree, memo: Memo::new(memo), scratch } }
     }
+}
+
+const fn longest(lens: &[usize]) -> usize {
+    let [first, rest @ ..] = lens else { return 0 };
+    let rest = longest(rest);
+    if *first > rest { *first } else { rest }
 }
 
 impl Pricer for StandardPricer<'_> {
