@@ -21,6 +21,7 @@ pub mod record;
 mod stage;
 pub mod symbol;
 mod sync;
+pub mod terms;
 pub mod tg;
 pub mod volatility;
 mod window;

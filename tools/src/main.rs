@@ -1,6 +1,7 @@
 //! The `tickgate` command.
 
 mod analysis;
+mod calendar;
 mod commands;
 mod duration;
 mod exit;

@@ -48,13 +48,14 @@ pub enum Expiry {
 }
 
 impl Expiry {
+    pub(crate) const YEAR_NS: f64 = 365.0 * 86_400e9;
+
     /// The years left at `time_ns`, ACT/365.
     #[inline]
     pub fn years_from(self, time_ns: i64) -> f64 {
-        const YEAR_NS: f64 = 365.0 * 86_400e9;
         match self {
             Self::InYears(years) => years,
-            Self::AtNs(expiry_ns) => expiry_ns.saturating_sub(time_ns) as f64 / YEAR_NS,
+            Self::AtNs(expiry_ns) => expiry_ns.saturating_sub(time_ns) as f64 / Self::YEAR_NS,
         }
     }
 }

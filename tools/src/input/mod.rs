@@ -17,9 +17,11 @@ mod sale;
 mod selection;
 mod sort;
 mod source;
+mod symbols;
 pub mod table;
 mod tally;
 mod taq;
+mod terms;
 mod tg;
 mod trades;
 
@@ -28,6 +30,8 @@ pub use clock::{Day, SECOND_NS, new_york};
 pub use collector::Collector;
 pub use options::InputOptions;
 pub use selection::{Selection, SelectionOptions};
+pub use symbols::Symbols;
+pub use terms::{read_curve, read_dividends};
 
 use anyhow::{Context, Result};
 use std::fs::File;

@@ -2,10 +2,12 @@
 
 mod pricing;
 mod simd;
+mod terms;
 mod volatility;
 
 pub use pricing::{Kernels, Pricing};
 pub use simd::Simd;
+pub use terms::{Tables, Terms, TermsOptions};
 pub use volatility::{Vol, Volatility};
 
 use crate::duration::Duration;

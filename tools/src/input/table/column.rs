@@ -26,6 +26,8 @@ pub const RATE: Names = &["rate", "interest_rate", "risk_free_rate", "r"];
 pub const DIVIDEND_YIELD: Names = &["dividend_yield", "div_yield", "yield", "q"];
 pub const VOL: Names = &["vol", "volatility", "sigma"];
 pub const MARKET_PRICE: Names = &["market_price", "option_price", "premium"];
+pub const EX_DATE: Names = &["ex_date", "ex_dividend_date", "ex_div_date", "date"];
+pub const AMOUNT: Names = &["amount", "dividend", "cash_amount", "cash"];
 pub const ID: Names = &["id", "request_id"];
 
 /// The columns that show which line is the header.
@@ -44,11 +46,13 @@ pub(super) const TELLING: &[Names] = &[
     RATE,
     VOL,
     MARKET_PRICE,
+    EX_DATE,
+    AMOUNT,
 ];
 
 /// The columns that show which decimal mark a file uses.
 pub(super) const NUMERIC: &[Names] =
-    &[PRICE, SIZE, BID, SPOT, STRIKE, YEARS, RATE, DIVIDEND_YIELD, VOL, MARKET_PRICE];
+    &[PRICE, SIZE, BID, SPOT, STRIKE, YEARS, RATE, DIVIDEND_YIELD, VOL, MARKET_PRICE, AMOUNT];
 
 /// Whether a header's cell spells `name`.
 pub fn spells(cell: &[u8], name: &str) -> bool {

@@ -1,0 +1,64 @@
+//! Tables of zero rates and of cash dividends.
+
+use super::clock::Clock;
+use super::table::{Row, Table, column};
+use super::{InputOptions, new_york};
+use anyhow::{Result, ensure};
+use std::collections::HashSet;
+use std::path::Path;
+
+/// A rate this large is a percentage.
+const RATE_LIMIT: f64 = 1.0;
+
+/// Years and rate, by rising maturity.
+pub fn read_curve(path: &Path, options: &InputOptions) -> Result<Vec<(f64, f64)>> {
+    let mut table = Table::open(path, options)?;
+    let (years, rate) = (table.require(column::YEARS)?, table.require(column::RATE)?);
+    let (mut curve, mut seen) = (Vec::new(), HashSet::new());
+    let mut point = |row: Row| match (row.number(years)?, row.number(rate)?) {
+        (at, _) if !(at > 0.0 && at.is_finite()) => Err(row.bad_cell(years, "is not above zero")),
+        (_, value) if value.is_nan() || value.abs() >= RATE_LIMIT => {
+            Err(row.bad_cell(rate, "is not between -1 and 1: write 4.5% as 0.045"))
+        }
+        (at, _) if !seen.insert(at.to_bits()) => Err(row.bad_cell(years, "comes twice")),
+        point => Ok(point),
+    };
+    while let Some(point) = table.next_row(&mut point)? {
+        curve.push(point);
+    }
+    ensure!(!curve.is_empty(), "{} has no rates", table.name());
+    curve.sort_by(|a, b| a.0.total_cmp(&b.0));
+    report_skipped(table);
+    Ok(curve)
+}
+
+/// Symbol, time and amount. An ex-date starts at midnight in New York, before any of its trading.
+pub fn read_dividends(path: &Path, options: &InputOptions) -> Result<Vec<(String, i64, f64)>> {
+    let mut table = Table::open(path, options)?;
+    let symbol = table.require(column::SYMBOL)?;
+    let (date, amount) = (table.require(column::EX_DATE)?, table.require(column::AMOUNT)?);
+    let mut clock = Clock::new(&InputOptions { tz: Some(new_york()), ..options.clone() });
+    let (mut dividends, mut seen) = (Vec::new(), HashSet::new());
+    let mut dividend = |row: Row| {
+        let (name, cash) = (row.name(symbol)?, row.number(amount)?);
+        let time_ns = row.parse(date, |text| clock.time_ns(text, None))?;
+        if !(cash >= 0.0 && cash.is_finite()) {
+            return Err(row.bad_cell(amount, "is not an amount of zero or more"));
+        }
+        if !seen.insert((name, time_ns, cash.to_bits())) {
+            return Err(row.bad("it repeats an earlier row; if both are paid, give their sum"));
+        }
+        Ok((name.to_string(), time_ns, cash))
+    };
+    while let Some(dividend) = table.next_row(&mut dividend)? {
+        dividends.push(dividend);
+    }
+    report_skipped(table);
+    Ok(dividends)
+}
+
+fn report_skipped(table: Table) {
+    if let Some(skipped) = table.into_bad_rows().summary() {
+        eprintln!("{skipped}");
+    }
+}

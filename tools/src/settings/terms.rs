@@ -1,0 +1,101 @@
+//! Flags for the tables that complete a contract, and those tables as a results file records them.
+
+use crate::calendar;
+use crate::input::{self, InputOptions, Symbols};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use tickgate_core::symbol::Name;
+use tickgate_core::terms::{self, ExDividend, Session, ZeroRate};
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Pricing")]
+pub struct TermsOptions {
+    /// A zero curve for contracts that give no rate: a table of years,rate
+    #[arg(long, value_name = "FILE")]
+    rates: Option<PathBuf>,
+    /// Cash dividends: a table of symbol,ex_date,amount
+    #[arg(long, value_name = "FILE")]
+    dividends: Option<PathBuf>,
+    /// The time in which variance accrues
+    #[arg(long, value_enum, default_value_t)]
+    variance_time: VarianceTime,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum VarianceTime {
+    /// Around the clock
+    #[default]
+    Calendar,
+    /// In the New York Stock Exchange's regular hours, as same-day contracts need
+    Trading,
+}
+
+impl TermsOptions {
+    /// The files that it reads.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.rates.iter().chain(&self.dividends)
+    }
+
+    pub fn load(&self, options: &InputOptions) -> Result<Terms> {
+        let curve = self.rates.as_ref().map(|path| input::read_curve(path, options));
+        let dividends = self.dividends.as_ref().map(|path| input::read_dividends(path, options));
+        Ok(Terms {
+            curve: curve.transpose()?.unwrap_or_default(),
+            dividends: dividends.transpose()?.unwrap_or_default(),
+            variance_time: self.variance_time,
+        })
+    }
+}
+
+/// The tables, with symbols by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// Years and rate, by rising maturity.
+    pub curve: Vec<(f64, f64)>,
+    /// Symbol, time in nanoseconds, and amount.
+    pub dividends: Vec<(String, i64, f64)>,
+    pub variance_time: VarianceTime,
+}
+
+impl Terms {
+    /// The symbols that pay dividends, each once.
+    pub fn payers(&self) -> Vec<Name> {
+        let mut names: Vec<_> = self.dividends.iter().flat_map(|row| Name::new(&row.0)).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// The tables for the core. A symbol's number is its place among `symbols`, and the dividends
+    /// of other symbols are left out.
+    pub fn tables(&self, symbols: &Symbols) -> Result<Tables> {
+        let mut dividends = Vec::new();
+        for &(ref symbol, time_ns, amount) in &self.dividends {
+            let symbol = symbols.find(&Name::new(symbol)?)?;
+            dividends.extend(symbol.map(|symbol| ExDividend { symbol, time_ns, amount }));
+        }
+        dividends.sort_by_key(|dividend| (dividend.symbol, dividend.time_ns));
+        let is_trading = self.variance_time == VarianceTime::Trading;
+        Ok(Tables {
+            curve: self.curve.iter().map(|&(years, rate)| ZeroRate { years, rate }).collect(),
+            dividends,
+            sessions: if is_trading { calendar::sessions() } else { Vec::new() },
+        })
+    }
+}
+
+/// Owns what the core's [`terms::Terms`] borrows.
+pub struct Tables {
+    curve: Vec<ZeroRate>,
+    dividends: Vec<ExDividend>,
+    sessions: Vec<Session>,
+}
+
+impl Tables {
+    pub fn terms(&self) -> terms::Terms<'_> {
+        let Self { curve, dividends, sessions } = self;
+        terms::Terms { curve, dividends, sessions, ..terms::Terms::NONE }
+    }
+}
