@@ -12,6 +12,8 @@ use super::lanes::{Lanes, Operand};
 
 /// Equally likely ranges of w. Each has a lane, so no sum depends on the width of [`Lanes`].
 const STRATA: usize = 16;
+/// With fewer paths every lane draws from all of w, or one stratum's few draws would set the error.
+const MIN_STRATIFIED_PATHS: u32 = 1000;
 /// This many standard deviations out, a chance is zero in an `f64`.
 const UNREACHABLE: f64 = 40.0;
 
@@ -39,11 +41,12 @@ impl Simulation {
 
         let key = xxh3_64_with_seed(&position.to_le_bytes(), self.seed);
         let rounds = self.paths.div_ceil(2 * STRATA as u32);
+        let stratum_bits = if self.paths < MIN_STRATIFIED_PATHS { 0 } else { STRATA.ilog2() };
         let mut totals = [[0.0; STRATA]; 3];
         for first in (0..STRATA).step_by(Lanes::<S>::WIDTH) {
             let [mut by_cash, mut by_asset, mut mean, mut squares] = [0.0.spread(simd); 4];
             for round in 0..rounds {
-                let draw = half_normal(simd, key, round, first);
+                let draw = half_normal(simd, key, round, first, stratum_bits);
                 let (cash, asset) = ((draw * -distances[0]).exp(), (draw * -distances[1]).exp());
                 (by_cash, by_asset) = (by_cash + cash, by_asset + asset);
                 // Welford's update, as a plain sum of squares would cancel at a small volatility.
@@ -69,13 +72,20 @@ impl Simulation {
 
 /// The size of a normal draw, from each stratum that has a lane from `first` on.
 #[inline(always)]
-fn half_normal<S: Simd>(simd: S, key: u64, round: u32, first: usize) -> Lanes<S> {
+fn half_normal<S: Simd>(
+    simd: S,
+    key: u64,
+    round: u32,
+    first: usize,
+    stratum_bits: u32,
+) -> Lanes<S> {
     let mut one_to_two: Lanes<S> = 0.0.spread(simd);
     for lane in 0..Lanes::<S>::WIDTH {
         let stratum = (first + lane) as u64;
         let random = split_mix(key, u64::from(round) * STRATA as u64 + stratum);
         // The stratum leads the fraction, and the last bit keeps it off either end.
-        let fraction = (stratum << (52 - STRATA.ilog2())) | (random >> (12 + STRATA.ilog2())) | 1;
+        let lead = stratum & ((1 << stratum_bits) - 1);
+        let fraction = (lead << (52 - stratum_bits)) | (random >> (12 + stratum_bits)) | 1;
         one_to_two.bits_mut()[lane] = 1f64.to_bits() | fraction;
     }
     (one_to_two - 1.0).normal_quantile(one_to_two * (2.0 - one_to_two))

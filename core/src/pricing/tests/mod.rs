@@ -1,5 +1,11 @@
 //! Holds both kernels to known values, and the fast one to the plain one.
 
+mod edges;
+mod greeks;
+mod implied;
+mod monte_carlo;
+mod published;
+
 use std::vec;
 use std::vec::Vec;
 
@@ -17,6 +23,14 @@ fn tree(steps: u32) -> Method {
 
 fn plain(method: Method) -> Method {
     Method { kernels: Kernels::Reference, ..method }
+}
+
+fn simulation(paths: u32, seed: u64) -> Method {
+    Method { model: Model::MonteCarlo, paths, seed, ..Method::DEFAULT }
+}
+
+fn with_greeks(method: Method) -> Method {
+    Method { greeks: true, ..method }
 }
 
 fn every_method() -> impl Iterator<Item = Method> {
@@ -60,13 +74,56 @@ fn random_problem(rng: &mut Rng, steps: u32) -> Problem<'static> {
     european(right, [spot, strike, years, rate, dividend_yield, vol])
 }
 
-/// Any mixture of ordinary, extreme and unusable numbers.
-fn wild_problem(rng: &mut Rng) -> Problem<'static> {
+/// An option such as an exchange lists.
+fn listed_problem(rng: &mut Rng) -> Problem<'static> {
+    let (years, vol) = (log_uniform(rng, 0.02, 3.0), log_uniform(rng, 0.1, 1.0));
+    let strike = 100.0 * (vol * years.sqrt() * (4.0 * rng.f64() - 2.0)).exp();
+    let inputs = [100.0, strike, years, rng.f64() * 0.1 - 0.02, rng.f64() * 0.05, vol];
+    european(if rng.bool() { Call } else { Put }, inputs)
+}
+
+/// Mostly `usual`, or else an extreme or unusable number.
+fn wild(rng: &mut Rng, usual: f64) -> f64 {
     let finite = [0.0, -0.0, 5e-324, 1e-300, 1e-20, 1e7, 1e300, f64::MAX, -1.0, -1e300];
     let extremes = [&finite[..], &[f64::NAN, f64::INFINITY, f64::NEG_INFINITY]].concat();
-    let inputs = [100.0, 100.0, 1.0, 0.03, 0.03, 0.2]
-        .map(|usual| if rng.u8(..3) == 0 { extremes[rng.usize(..extremes.len())] } else { usual });
+    if rng.u8(..3) == 0 { extremes[rng.usize(..extremes.len())] } else { usual }
+}
+
+fn wild_problem(rng: &mut Rng) -> Problem<'static> {
+    let inputs = [100.0, 100.0, 1.0, 0.03, 0.03, 0.2].map(|usual| wild(rng, usual));
     european(if rng.bool() { Call } else { Put }, inputs)
+}
+
+/// A wild problem with a volatility, a market price, or both.
+fn wild_quote(rng: &mut Rng) -> Problem<'static> {
+    let (problem, market_price) = (wild_problem(rng), Some(wild(rng, 8.0)));
+    match rng.u8(..4) {
+        0 => Problem { market_price, ..problem },
+        1 => Problem { market_price, vol: None, ..problem },
+        _ => problem,
+    }
+}
+
+/// Today's worth of the share and of the strike, delivered at expiry.
+fn present_values(problem: &Problem) -> (f64, f64) {
+    let discounted = |value: f64, rate: f64| value * (-rate * problem.years).exp();
+    (discounted(problem.spot, problem.dividend_yield), discounted(problem.strike, problem.rate))
+}
+
+/// No-arbitrage bounds on a price.
+fn bounds(problem: &Problem) -> (f64, f64) {
+    let (asset, cash) = present_values(problem);
+    let (received, given, received_now, given_now) = match problem.right {
+        Call => (asset, cash, problem.spot, problem.strike),
+        Put => (cash, asset, problem.strike, problem.spot),
+    };
+    let is_lowered = problem.right == Call && !problem.dividends.is_empty();
+    let floor = if is_lowered { 0.0 } else { (received - given).max(0.0) };
+    match problem.style {
+        Style::European => (floor, received),
+        Style::American => (floor.max(received_now - given_now), received.max(received_now)),
+        Style::Bermudan { .. } => (floor, received.max(received_now)),
+    }
 }
 
 fn value_all(
@@ -86,6 +143,21 @@ fn value_all(
 
 fn value(method: Method, problem: Problem) -> Valuation {
     value_all(method, SimdLevel::SCALAR, &[problem], 1)[0]
+}
+
+fn in_order(greeks: Greeks) -> [f64; 5] {
+    [greeks.delta, greeks.gamma, greeks.vega, greeks.theta, greeks.rho]
+}
+
+fn greeks(method: Method, problem: Problem) -> [f64; 5] {
+    in_order(value(with_greeks(method), problem).greeks)
+}
+
+/// The tolerance is relative, but for numbers near zero.
+#[track_caller]
+fn assert_all_near(got: [f64; 5], want: [f64; 5], tolerance: f64, problem: &Problem) {
+    let is_near = |at: usize| (got[at] - want[at]).abs() <= tolerance * (want[at].abs() + 0.1);
+    assert!((0..5).all(is_near), "{got:?} is not {want:?}: {problem:?}");
 }
 
 #[track_caller]
@@ -171,10 +243,7 @@ fn wild_inputs_give_a_status_or_the_plain_price_within_bounds() {
             assert_eq!(got.status, want.status, "{method:?} {problem:?}");
             if got.status == Status::Ok {
                 assert_price(method, problem, want.price, 1e-12);
-                let ceiling = match problem.right {
-                    Call => problem.spot * (-problem.dividend_yield * problem.years).exp(),
-                    Put => problem.strike * (-problem.rate * problem.years).exp(),
-                };
+                let (_, ceiling) = bounds(&problem);
                 assert!(got.price.is_sign_positive() && got.price <= ceiling * (1.0 + 1e-15));
             }
         }
@@ -237,6 +306,8 @@ fn simd_levels() -> Vec<SimdLevel> {
     if std::is_x86_feature_detected!("avx512f") {
         // SAFETY: as above.
         levels.extend(unsafe { SimdLevel::avx512() });
+        let is_usable = cfg!(feature = "x86-simd") && std::is_x86_feature_detected!("avx512vl");
+        assert_eq!(levels.iter().any(|level| level.name() == "avx512"), is_usable);
     }
     levels
 }
@@ -244,23 +315,28 @@ fn simd_levels() -> Vec<SimdLevel> {
 #[test]
 fn no_bit_depends_on_the_width_or_the_batch() {
     let mut rng = Rng::with_seed(4);
-    let problems: Vec<_> =
-        (0..3000)
-            .map(|_| {
-                if rng.u8(..4) == 0 {
-                    wild_problem(&mut rng)
-                } else {
-                    random_problem(&mut rng, 2048)
-                }
-            })
-            .collect();
-    for method in [BLACK_SCHOLES, tree(50), tree(2048)] {
+    let problems: Vec<_> = (0..1500)
+        .map(|position| {
+            let problem = match rng.u8(..8) {
+                0 | 1 => wild_quote(&mut rng),
+                2 => Problem {
+                    vol: None,
+                    market_price: Some(rng.f64() * 30.0),
+                    ..listed_problem(&mut rng)
+                },
+                _ => random_problem(&mut rng, 2048),
+            };
+            Problem { position, ..problem }
+        })
+        .collect();
+    let methods = [BLACK_SCHOLES, tree(50), tree(2048), simulation(200, 1)];
+    for method in methods.into_iter().flat_map(|method| [method, with_greeks(method)]) {
         let bits = |simd, batch| -> Vec<_> {
-            let valuations = value_all(method, simd, &problems, batch);
-            valuations
-                .iter()
-                .map(|valuation| (valuation.status, valuation.price.to_bits()))
-                .collect()
+            let numbers = |of: &Valuation| {
+                let rest = [of.price, of.implied_vol, of.std_error];
+                (of.status, rest.map(f64::to_bits), in_order(of.greeks).map(f64::to_bits))
+            };
+            value_all(method, simd, &problems, batch).iter().map(numbers).collect()
         };
         let want = bits(SimdLevel::SCALAR, 1);
         for simd in simd_levels() {
