@@ -50,9 +50,12 @@ pub fn implied_vol(
     if price <= floor || (problem.years == 0.0 && price <= floor + rounding) {
         return Ok(0.0);
     }
+    if problem.years == 0.0 {
+        return Err(Status::AboveBound);
+    }
     let (mut low, mut high) = (0.0, 1.0 / sqrt(problem.years));
-    while price_at(high.min(f64::MAX)) <= price {
-        if problem.years == 0.0 || high * sqrt(problem.years) > MAX_DEVIATION {
+    while price_at(high) <= price {
+        if high * sqrt(problem.years) > MAX_DEVIATION {
             return Err(Status::AboveBound);
         }
         (low, high) = (high, 2.0 * high);

@@ -41,8 +41,10 @@ impl Solver<'_> {
             None => Valuation::refused(Status::Ok),
         };
         match implied {
+            _ if valuation.status != Status::Ok => valuation,
+            Some(Err(Status::Invalid)) => Valuation::refused(Status::Invalid),
             Some(Ok(implied_vol)) => Valuation { implied_vol, ..valuation },
-            Some(Err(status)) => Valuation { status: status.min(valuation.status), ..valuation },
+            Some(Err(status)) => Valuation { status, ..valuation },
             None => valuation,
         }
     }
