@@ -3,6 +3,7 @@
 mod boundary;
 mod fast;
 mod implied;
+mod lattice;
 mod method;
 mod problem;
 mod reference;

@@ -4,7 +4,9 @@ use libm::exp;
 
 use super::boundary::{self, Memo};
 use super::fast::{self, Plan, Simulation, Tree};
-use super::{Kernels, Method, Model, Problem, SimdLevel, Valuation, implied, second_opinion};
+use super::{
+    Kernels, Method, Model, Problem, SimdLevel, Valuation, implied, lattice, second_opinion,
+};
 use crate::record::{Status, Style};
 
 /// A method, and what its kernels work with.
@@ -68,24 +70,45 @@ impl Solver<'_> {
 
     /// A screened problem's price at `vol`, whatever its own volatility and market price.
     pub fn value_at(&mut self, problem: &Problem<'_>, vol: f64, greeks: bool) -> Valuation {
-        let Self { simd, ref tree, ref mut memo, ref mut scratch, .. } = *self;
+        let Self { simd, ref tree, ref mut scratch, .. } = *self;
         let method = &Method { greeks, ..self.method };
         let problem = &Problem { vol: Some(vol), market_price: None, ..*problem };
         if method.kernels == Kernels::Reference {
             return second_opinion::value(method, problem, vol, scratch);
         }
-        match (method.model, problem.style) {
-            _ if problem.is_plain() => plan(method, tree).value(simd, problem, scratch),
-            (Model::BlackScholes, Style::American)
-                if problem.dividends.is_empty()
-                    && let Some(valuation) =
-                        boundary::value(simd, greeks, problem, memo, scratch) =>
-            {
-                valuation
-            }
-            // The lattices have no kernel yet.
-            _ => Valuation::refused(Status::Invalid),
+        let european = &Problem { style: Style::European, ..*problem };
+        let problem = if lattice::may_exercise_early(problem) { problem } else { european };
+        if problem.is_plain() {
+            return plan(method, tree).value(simd, problem, scratch);
         }
+        if method.model == Model::Crr
+            && let Some(price) = lattice::tree_price(simd, method.steps, problem, vol, scratch)
+        {
+            let floor = plan(method, tree).value(simd, european, scratch).price;
+            let valuation = Valuation::of(price.max(floor));
+            if !greeks {
+                return valuation;
+            }
+            return Valuation { greeks: self.converged(problem, vol, true).greeks, ..valuation };
+        }
+        self.converged(problem, vol, greeks)
+    }
+
+    /// The continuous-time value of an option with early exercise or cash dividends.
+    fn converged(&mut self, problem: &Problem<'_>, vol: f64, greeks: bool) -> Valuation {
+        let Self { simd, ref method, ref mut memo, ref mut scratch, .. } = *self;
+        if !problem.dividends.is_empty() {
+            return lattice::value(simd, greeks, problem, vol, scratch);
+        }
+        if problem.style == Style::American
+            && let Some(valuation) = boundary::value(simd, greeks, problem, memo, scratch)
+        {
+            return valuation;
+        }
+        let european = &Problem { style: Style::European, ..*problem };
+        let floor = plan(method, &None).value(simd, european, scratch).price;
+        let valuation = lattice::value(simd, greeks, problem, vol, scratch);
+        Valuation { price: valuation.price.max(floor), ..valuation }
     }
 
     /// The volatility at which a screened problem is worth `price`, or the bound that it breaks.

@@ -3,7 +3,9 @@
 use super::boundary::{self, Memo};
 use super::fast::{self, Tree};
 use super::solver::Solver;
-use super::{MAX_STEPS, MIN_PATHS, Method, Model, Pricer, Problem, SimdLevel, Valuation};
+use super::{
+    MAX_STEPS, MIN_PATHS, Method, Model, Pricer, Problem, SimdLevel, Valuation, lattice, reference,
+};
 use crate::record::Status;
 
 /// Values options by a [`Method`], in memory that the caller lends.
@@ -39,8 +41,8 @@ pub struct StandardPricer<'m> {
 impl<'m> StandardPricer<'m> {
     /// How many `f64`s of scratch memory `method` needs. It never falls as `steps` grows.
     pub const fn scratch_len(method: &Method) -> usize {
-        let nodes = method.steps as usize + 1;
-        Memo::LEN + longest(&[nodes, fast::SCRATCH_LEN, boundary::SCRATCH_LEN])
+        let (lattice, plain) = (lattice::scratch_len(method.steps), reference::scratch_len(method));
+        Memo::LEN + longest(&[lattice, plain, fast::SCRATCH_LEN, boundary::SCRATCH_LEN])
     }
 
     /// Makes a pricer, in constant time. What `scratch` holds does not matter.
