@@ -1,6 +1,8 @@
 //! End-to-end tests of the real `tickgate` command, as one program so that they link once.
 
 mod analyze;
+mod chain;
+mod contracts;
 mod dump;
 mod generate;
 mod price;

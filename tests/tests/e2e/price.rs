@@ -83,3 +83,26 @@ fn names_what_is_missing_or_unreadable() {
     tickgate.fails("price in.csv", 2, &["line 2", "dividends", "years:amount"]);
     tickgate.fails("price in.csv -o out.tg", 2, &[".csv"]);
 }
+
+#[test]
+fn adds_the_columns_that_were_asked_for() {
+    let tickgate = Tickgate::default();
+    let rows = "call,100,100,1,0,,7.965567455405796,mine\ncall,100,50,1,0,,49,\n";
+    tickgate.write("in.csv", format!("{HEADER},market_price,delta\n{rows}"));
+    let rows = tickgate.table("price in.csv --model black-scholes --greeks");
+    // At the money and without interest, delta is (1 + price / spot) / 2.
+    for (column, wanted) in [("implied_vol", 0.2), ("delta", 0.539_827_837_277_029)] {
+        assert!((rows[0][column].parse::<f64>().unwrap() - wanted).abs() < 1e-12, "{rows:?}");
+    }
+    assert_eq!((&*rows[0]["input_delta"], &*rows[1]["status"]), ("mine", "below_bound"));
+}
+
+#[test]
+fn each_row_draws_its_own_random_numbers() {
+    let tickgate = Tickgate::default();
+    tickgate.write("in.csv", format!("{HEADER}\n{}", "call,100,100,1,0,0.2\n".repeat(300)));
+    let rows = tickgate.table("price in.csv --model monte-carlo --paths 100");
+    let prices: std::collections::HashSet<_> = rows.iter().map(|row| &row["price"]).collect();
+    assert_eq!(prices.len(), 300);
+    assert!(rows.iter().all(|row| row["std_error"].parse::<f64>().unwrap() > 0.0));
+}

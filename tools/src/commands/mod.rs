@@ -20,7 +20,7 @@ pub enum Command {
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
     Analyze(analyze::Args),
-    /// Value a table of options, each with its own spot and volatility
+    /// Value a table of options, or imply the volatilities of a quoted chain
     Price(price::Args),
 }
 

@@ -10,6 +10,9 @@ use jiff::{SignedDuration, Timestamp};
 use std::ops::Range;
 
 pub const SECOND_NS: i64 = 1_000_000_000;
+/// The regular session, on New York's clock.
+pub const OPEN_NS: i64 = (9 * 60 + 30) * 60 * SECOND_NS;
+pub const CLOSE_NS: i64 = 16 * 3600 * SECOND_NS;
 const DAY_NS: i64 = 86_400 * SECOND_NS;
 /// 1980 to 2200. No number lies in this span in two units, nor does HHMMSSmmm or YYYYMMDDHHMM.
 const EPOCH_SECONDS: Range<i128> = 315_532_800..7_258_118_400;
@@ -18,6 +21,11 @@ const NOT_A_TIME: &str = "is not a time such as 2024-01-31T09:30:00.25Z";
 
 pub fn new_york() -> TimeZone {
     TimeZone::get("America/New_York").expect("the time zone database is built in")
+}
+
+pub fn new_york_date(time_ns: i64) -> Date {
+    let time = Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
+    new_york().to_datetime(time).date()
 }
 
 /// One day on one zone's clock. The zone is consulted per row only on days when its clocks change.
@@ -136,6 +144,19 @@ pub struct ExpiryClock {
     dates: Clock,
 }
 
+#[derive(Clone, Copy)]
+pub enum WrittenExpiry {
+    Time(i64),
+    Date { close_ns: i64 },
+}
+
+impl WrittenExpiry {
+    pub fn time_ns(self) -> i64 {
+        let (Self::Time(time_ns) | Self::Date { close_ns: time_ns }) = self;
+        time_ns
+    }
+}
+
 impl ExpiryClock {
     pub fn new(options: &InputOptions) -> Self {
         Self {
@@ -145,10 +166,14 @@ impl ExpiryClock {
     }
 
     pub fn expiry_ns(&mut self, text: &str) -> Result<i64, Cause> {
+        self.read(text).map(WrittenExpiry::time_ns)
+    }
+
+    pub fn read(&mut self, text: &str) -> Result<WrittenExpiry, Cause> {
         if text.contains(':') || epoch_ns(text).is_some() || text.parse::<Timestamp>().is_ok() {
-            return self.times.time_ns(text, None);
+            return self.times.time_ns(text, None).map(WrittenExpiry::Time);
         }
-        self.dates.day(text, None)?.at(16 * 3600 * SECOND_NS)
+        Ok(WrittenExpiry::Date { close_ns: self.dates.day(text, None)?.at(CLOSE_NS)? })
     }
 }
 

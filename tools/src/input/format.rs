@@ -3,7 +3,7 @@
 use super::lines::Lines;
 use super::source::Source;
 use super::table::{Table, column};
-use super::{Collector, InputOptions, lean, requests, taq, tg, trades};
+use super::{Collector, InputOptions, cboe, contracts, lean, requests, taq, tg, trades};
 use anyhow::{Result, bail};
 use tickgate_core::tg::Header;
 
@@ -43,7 +43,16 @@ pub fn read(source: Source, options: &InputOptions, into: &mut Collector) -> Res
 
 /// A table's columns tell what it holds.
 fn read_table(mut table: Table, options: &InputOptions, into: &mut Collector) -> Result<()> {
-    if table.has(column::STRIKE) {
+    // Options are traded too, under their OCC symbols.
+    let has_time = table.has(column::TS) || table.has(column::DATE);
+    let is_trades = has_time && table.has(column::PRICE) && table.has(column::SIZE);
+    let names_options = || table.has(column::OCC) || contracts::has_occ_symbols(&table);
+    if cboe::is_chain(&table) {
+        bail!(
+            "{} is a Cboe quote table; `tickgate price --book-out` makes a book of it",
+            table.name()
+        );
+    } else if table.has(column::STRIKE) || (!is_trades && names_options()) {
         requests::read(&mut table, options, into)?;
     } else if table.has(column::BID) && !table.has(column::PRICE) {
         bail!("{} holds quotes; give a file of trades", table.name());

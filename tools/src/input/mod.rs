@@ -5,14 +5,18 @@
 //! counts and sorts them. A new format is one file with a `read` function and a line in `format`.
 
 mod bad_row;
+pub mod cboe;
 mod clock;
 mod collector;
+mod contracts;
 mod date;
 mod format;
 mod lean;
 mod lines;
+mod occ;
 mod options;
 mod requests;
+mod roots;
 mod sale;
 mod selection;
 mod sort;
@@ -26,8 +30,9 @@ mod tg;
 mod trades;
 
 pub use bad_row::BadRow;
-pub use clock::{Day, SECOND_NS, new_york};
+pub use clock::{Clock, Day, SECOND_NS, new_york};
 pub use collector::Collector;
+pub use contracts::{ContractColumns, Described};
 pub use options::InputOptions;
 pub use selection::{Selection, SelectionOptions};
 pub use symbols::Symbols;

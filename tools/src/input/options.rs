@@ -4,6 +4,7 @@ use super::date::DateOrder;
 use super::format::Format;
 use super::table::DecimalMark;
 use jiff::{civil::Date, tz::TimeZone};
+use std::path::PathBuf;
 
 /// What a file may leave unsaid.
 #[derive(clap::Args, Clone, Default)]
@@ -31,7 +32,22 @@ pub struct InputOptions {
     #[arg(long, value_name = "MARK")]
     pub decimal: Option<DecimalMark>,
 
+    /// A table of root,underlying: the symbol on whose trades each root's options are priced
+    #[arg(long, value_name = "FILE")]
+    pub symbol_map: Option<PathBuf>,
+
+    /// A table of root,style,settles,underlying that adds to and overrides the built-in option roots
+    #[arg(long, value_name = "FILE")]
+    pub roots: Option<PathBuf>,
+
     /// Count the rows that cannot be read, and go on
     #[arg(long)]
     pub skip_bad: bool,
+}
+
+impl InputOptions {
+    /// The files that these flags name.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.symbol_map.iter().chain(&self.roots)
+    }
 }

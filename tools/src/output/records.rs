@@ -236,14 +236,14 @@ fn result_fields(reader: &Reader, timing: bool) -> anyhow::Result<Vec<Field<Pric
     Ok(fields)
 }
 
-fn right_name(right: Right) -> &'static str {
+pub fn right_name(right: Right) -> &'static str {
     match right {
         Right::Call => "call",
         Right::Put => "put",
     }
 }
 
-fn style_name(style: Style) -> &'static str {
+pub fn style_name(style: Style) -> &'static str {
     match style {
         Style::European => "european",
         Style::American => "american",

@@ -1,64 +1,59 @@
 //! The columns that `price` reads, and those that it writes.
 
 use super::answers::{self, Answer};
-use crate::input::BadRow;
-use crate::input::table::{Column, Row, Table, column, unescape};
+use super::backdrop::Backdrop;
+use super::valuer::Case;
+use crate::input::table::{Column, Row, Table, Times, column, unescape};
+use crate::input::{BadRow, ContractColumns, Described, InputOptions};
 use crate::output::{self, Type};
 use tickgate_core::pricing::{Dividend, MAX_STEPS, Method, Problem};
+use tickgate_core::record::Expiry;
+use tickgate_core::symbol::Name;
+use tickgate_core::terms::VariancePace;
 use tickgate_core::tg::Columns as Groups;
 
-pub struct Columns {
+pub struct Columns<'b> {
     /// Each of the input's columns, as the output repeats it.
     echoed: Vec<(String, Type)>,
     pub answers: Vec<Answer>,
-    right: Column,
-    style: Option<Column>,
-    exercises_per_year: Option<Column>,
+    backdrop: &'b Backdrop,
+    contract: ContractColumns,
+    times: Option<Times>,
     spot: Column,
-    strike: Column,
-    years: Column,
-    rate: Column,
-    dividend_yield: Option<Column>,
-    vol: Option<Column>,
-    market_price: Option<Column>,
     steps: Option<Column>,
     dividends: Option<Column>,
 }
 
-impl Columns {
-    pub fn find(table: &Table, method: &Method) -> anyhow::Result<Self> {
-        let implied =
-            if table.has(column::MARKET_PRICE) { Groups::IMPLIED_VOL } else { Groups::NONE };
+impl<'b> Columns<'b> {
+    pub fn find(
+        table: &Table,
+        options: &InputOptions,
+        method: &Method,
+        backdrop: &'b Backdrop,
+    ) -> anyhow::Result<Self> {
+        let contract = ContractColumns::find(table, options)?;
+        let spot = table.require(column::SPOT)?;
+        let implied = match table.has(column::MARKET_PRICE) {
+            true => Groups::IMPLIED_VOL,
+            false if table.has(column::VOL) => Groups::NONE,
+            false => return Err(table.lacks(column::VOL)),
+        };
         let answers = answers::of(method.columns() | implied);
-        let mut columns = Self {
-            echoed: table
-                .names()
-                .iter()
-                .map(|name| (echoed_name(name, table, &answers), Type::Text))
-                .collect(),
+        let names = table.names().iter().map(|name| echoed_name(name, table, &answers));
+        let mut echoed: Vec<_> = names.map(|name| (name, Type::Text)).collect();
+        for Column(index) in contract.numeric().chain([spot]) {
+            echoed[index].1 = Type::Number;
+        }
+        Ok(Self {
+            echoed,
             answers,
-            right: table.require(column::TYPE)?,
-            style: table.find(column::STYLE)?,
-            exercises_per_year: table.find(column::EXERCISES_PER_YEAR)?,
-            spot: table.require(column::SPOT)?,
-            strike: table.require(column::STRIKE)?,
-            years: table.require(column::YEARS)?,
-            rate: table.require(column::RATE)?,
-            dividend_yield: table.find(column::DIVIDEND_YIELD)?,
-            vol: table.find(column::VOL)?,
-            market_price: table.find(column::MARKET_PRICE)?,
+            backdrop,
+            contract,
+            times: Times::find(table, options)?,
+            spot,
             steps: table.find(&["steps"])?,
             dividends: table.find(&["dividends"])?,
-        };
-        if columns.vol.is_none() && columns.market_price.is_none() {
-            return Err(table.lacks(column::VOL));
-        }
-        let Self { spot, strike, years, rate, dividend_yield, vol, market_price, .. } = columns;
-        let optional = [dividend_yield, vol, market_price].into_iter().flatten();
-        for Column(index) in [spot, strike, years, rate].into_iter().chain(optional) {
-            columns.echoed[index].1 = Type::Number;
-        }
-        Ok(columns)
+        })
     }
 
     pub fn of_output(&self) -> Vec<output::Column<'_>> {
@@ -71,24 +66,66 @@ impl Columns {
         self.echoed.iter().enumerate().map(|(index, (_, holds))| (Column(index), *holds))
     }
 
-    /// The row's option, without its dividends. A number that cannot be priced is no error here.
-    pub fn problem(&self, row: Row, position: u64) -> Result<Problem<'static>, BadRow> {
-        Ok(Problem {
-            right: row.right(self.right)?,
-            style: row.style(self.style, self.exercises_per_year)?,
+    /// The row's option. A number that cannot be priced is no error here.
+    pub fn case(&mut self, row: Row, position: u64) -> Result<Case, BadRow> {
+        let Described { underlying, contract, .. } = self.contract.read(row)?;
+        let years = match contract.expiry {
+            Expiry::InYears(years) => years,
+            expiry => expiry.years_from(self.time_ns(row, "its expiry")?),
+        };
+        let rate = contract.rate.or_else(|| self.backdrop.rate(years));
+        let problem = Problem {
+            right: contract.right,
+            style: contract.style,
             spot: row.number(self.spot)?,
-            strike: row.number(self.strike)?,
-            years: row.number(self.years)?,
-            rate: row.number(self.rate)?,
-            dividend_yield: row.optional_number(self.dividend_yield)?.unwrap_or(0.0),
-            vol: row.optional_number(self.vol)?,
-            market_price: row.optional_number(self.market_price)?,
+            strike: contract.strike,
+            years,
+            rate: rate
+                .ok_or_else(|| row.bad("it has no rate: add one, or give --rates or --rate"))?,
+            dividend_yield: contract.dividend_yield,
+            vol: contract.vol,
+            market_price: contract.market_price,
             dividends: &[],
             position,
-        })
+        };
+        let dividends = match row.filled(self.dividends) {
+            Some(column) => own_dividends(row, column)?,
+            None => self.listed_dividends(row, underlying, years)?,
+        };
+        let pace = match self.backdrop.counts_trading_time() {
+            true => self.backdrop.pace(self.time_ns(row, "--variance-time")?, years),
+            false => VariancePace::EVEN,
+        };
+        Ok(Case { problem, dividends, pace, steps: self.steps(row)? })
     }
 
-    pub fn steps(&self, row: Row) -> Result<Option<u32>, BadRow> {
+    fn time_ns(&mut self, row: Row, needed_by: &str) -> Result<i64, BadRow> {
+        match (self.backdrop.as_of_ns, &mut self.times) {
+            (Some(time_ns), _) => Ok(time_ns),
+            (None, Some(times)) => times.time_ns(row),
+            (None, None) => Err(row.bad(format_args!(
+                "{needed_by} needs a time to count from: add a ts column, or give --as-of"
+            ))),
+        }
+    }
+
+    /// Those of `--dividends`.
+    fn listed_dividends(
+        &mut self,
+        row: Row,
+        underlying: Option<Name>,
+        years: f64,
+    ) -> Result<Vec<Dividend>, BadRow> {
+        if !self.backdrop.has_dividends() {
+            return Ok(Vec::new());
+        }
+        let symbol =
+            underlying.ok_or_else(|| row.bad("it has no symbol, which --dividends needs"))?;
+        let time_ns = self.time_ns(row, "--dividends")?;
+        self.backdrop.dividends(symbol, time_ns, years).map_err(|error| row.bad(error))
+    }
+
+    fn steps(&self, row: Row) -> Result<Option<u32>, BadRow> {
         let Some(column) = row.filled(self.steps) else { return Ok(None) };
         let steps = row.number(column)?;
         if steps.fract() != 0.0 || !(1.0..=f64::from(MAX_STEPS)).contains(&steps) {
@@ -97,23 +134,20 @@ impl Columns {
         }
         Ok(Some(steps as u32))
     }
+}
 
-    /// The row's cash dividends, earliest first.
-    pub fn dividends(&self, row: Row) -> Result<Vec<Dividend>, BadRow> {
-        let Some(column) = row.filled(self.dividends) else { return Ok(Vec::new()) };
-        let dividend = |pair: &str| {
-            let (years, amount) = pair.split_once(':')?;
-            let number = |text: &str| row.number_in(text.trim()).ok();
-            Some(Dividend { years: number(years)?, amount: number(amount)? })
-        };
-        let pairs = row.text(column)?.split(';').filter(|pair| !pair.trim().is_empty());
-        let mut dividends: Vec<Dividend> = (pairs.map(dividend).collect::<Option<_>>())
-            .ok_or_else(|| {
-                row.bad_cell(column, "is not years:amount pairs, such as 0.25:1;0.5:1")
-            })?;
-        dividends.sort_by(|a, b| a.years.total_cmp(&b.years));
-        Ok(dividends)
-    }
+/// The cash dividends in a cell, earliest first.
+fn own_dividends(row: Row, column: Column) -> Result<Vec<Dividend>, BadRow> {
+    let dividend = |pair: &str| {
+        let (years, amount) = pair.split_once(':')?;
+        let number = |text: &str| row.number_in(text.trim()).ok();
+        Some(Dividend { years: number(years)?, amount: number(amount)? })
+    };
+    let pairs = row.text(column)?.split(';').filter(|pair| !pair.trim().is_empty());
+    let mut dividends: Vec<Dividend> = (pairs.map(dividend).collect::<Option<_>>())
+        .ok_or_else(|| row.bad_cell(column, "is not years:amount pairs, such as 0.25:1;0.5:1"))?;
+    dividends.sort_by(|a, b| a.years.total_cmp(&b.years));
+    Ok(dividends)
 }
 
 /// A column that has an answer's name is kept under a name such as `input_price`.

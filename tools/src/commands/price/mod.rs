@@ -1,80 +1,83 @@
-//! `tickgate price`: values a table of options, each with its own spot and volatility.
+//! `tickgate price`: values a table of options, or implies the volatilities of a quoted chain.
 
 mod answers;
+mod backdrop;
 mod batch;
+mod chain;
 mod columns;
+mod table;
+mod valuer;
 
-use crate::input::{InputOptions, table::Table};
-use crate::output::{self, Destination, Format, Outlet, TimeFormat};
-use crate::progress::Progress;
+use crate::input::{InputOptions, cboe, table::Table};
+use crate::output::{self, Destination, Format, Outlet, TableFile, TimeFormat};
 use crate::settings::{Pricing, Simd};
-use batch::Batch;
-use columns::Columns;
-use std::path::PathBuf;
-use tickgate_core::record::Status;
+use anyhow::{Result, ensure};
+use backdrop::BackdropOptions;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("files").args(["output", "book_out"]).multiple(true))]
 pub struct Args {
-    /// A table of type,spot,strike,years,rate,vol, and optionally dividend_yield and steps;
+    /// A table of type,spot,strike,years,rate and vol or market_price, or a Cboe quote table;
     /// - is standard input
+    ///
+    /// An OCC symbol may stand for type, strike and years. Optional columns: style,
+    /// exercises_per_year, dividend_yield, dividends, steps.
+    ///
+    /// A Cboe quote table gives each contract's implied volatilities and Greeks, by black-scholes
+    /// unless --model says otherwise.
     file: PathBuf,
     /// The .csv file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Replace the file if it exists
-    #[arg(long, requires = "output")]
+    /// Also write a Cboe quote table as a .csv book for `run --contracts`
+    #[arg(long, value_name = "FILE")]
+    book_out: Option<PathBuf>,
+    /// Replace the files if they exist
+    #[arg(long, requires = "files")]
     force: bool,
     #[command(flatten)]
     pricing: Pricing,
+    #[command(flatten)]
+    model: chain::ModelFlag,
+    #[command(flatten)]
+    backdrop: BackdropOptions,
     #[command(flatten)]
     simd: Simd,
     #[command(flatten)]
     input: InputOptions,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let time = TimeFormat::default();
-    let Some(output) = args.output.clone() else {
-        return price(&args, output::stdout(Format::Csv, time)?);
-    };
-    let destination = Destination { output, force: args.force, time };
-    let (outlet, file) = destination.stage_table(&[&args.file])?;
-    price(&args, outlet)?;
-    file.commit()
-}
+pub fn run(args: Args) -> Result<()> {
+    ensure!(
+        args.book_out.is_none() || args.book_out != args.output,
+        "--output and --book-out name the same file"
+    );
+    let (outlet, file) = args.output.as_deref().map(|path| args.stage(path)).transpose()?.unzip();
+    let (book, book_file) =
+        args.book_out.as_deref().map(|path| args.stage(path)).transpose()?.unzip();
+    let outlet = outlet.map_or_else(|| output::stdout(Format::Csv, TimeFormat::default()), Ok)?;
 
-fn price(args: &Args, outlet: Outlet) -> anyhow::Result<()> {
-    let mut batch = Batch::new(args.pricing.method(), args.simd.level()?);
+    let backdrop = args.backdrop.load(&args.input)?;
     let mut input = Table::open(&args.file, &args.input)?;
-    let columns = Columns::find(&input, &args.pricing.method())?;
-    let progress =
-        if outlet.is_file() { Progress::counter("Rows priced:") } else { Progress::hidden() };
-    let mut table = outlet.start(&columns.of_output())?;
-
-    let mut statuses = vec![0; Status::ALL.len()];
-    let mut has_more = true;
-    while has_more {
-        while has_more && !batch.is_full() {
-            has_more = input.next_row(|row| batch.push(row, &columns))?.is_some();
-        }
-        batch.price();
-        for (cells, status) in batch.answers(&columns) {
-            table.row(cells)?;
-            statuses[status as usize] += 1;
-        }
-        progress.set(statuses.iter().sum());
-        batch.clear();
-    }
-    table.finish()?;
-    drop(progress);
-
-    for (status, rows) in Status::ALL.iter().zip(statuses) {
-        if rows > 0 && *status != Status::Ok {
-            eprintln!("rows with status {}: {rows}", status.name());
-        }
+    if cboe::is_chain(&input) {
+        chain::price(&mut input, &args, &backdrop, outlet, book)?;
+    } else {
+        let name = input.name();
+        ensure!(book.is_none(), "{name} is not a Cboe quote table, which --book-out needs");
+        table::price(&mut input, &args, &backdrop, outlet)?;
     }
     if let Some(skipped) = input.into_bad_rows().summary() {
         eprintln!("{skipped}");
     }
-    Ok(())
+    file.into_iter().chain(book_file).try_for_each(TableFile::commit)
+}
+
+impl Args {
+    fn stage(&self, output: &Path) -> Result<(Outlet, TableFile)> {
+        let tables = self.backdrop.terms.paths().chain(self.input.paths());
+        let inputs: Vec<&PathBuf> = tables.chain([&self.file]).collect();
+        Destination { output: output.to_owned(), force: self.force, time: TimeFormat::default() }
+            .stage_table(&inputs)
+    }
 }

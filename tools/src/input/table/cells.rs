@@ -80,6 +80,11 @@ impl Cells {
         (0..self.count).map(|index| self.get(index))
     }
 
+    /// The cells up to the last that holds something.
+    pub fn texts(&self) -> Vec<String> {
+        self.iter().take(self.filled()).map(|cell| String::from_utf8_lossy(cell).into()).collect()
+    }
+
     /// The number of cells up to the last that holds something.
     pub fn filled(&self) -> usize {
         (0..self.count)

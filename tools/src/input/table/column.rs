@@ -8,6 +8,11 @@ pub type Names = &'static [&'static str];
 pub const TS: Names = &["ts", "timestamp", "time", "date_time", "ts_ns", "ts_event", "trade_time"];
 pub const DATE: Names = &["date", "trade_date"];
 pub const SYMBOL: Names = &["symbol", "ticker", "sym", "underlying", "instrument"];
+/// A contract's symbol, where its underlying has a column of its own.
+pub const OWN_SYMBOL: Names = &["symbol", "ticker", "sym", "instrument"];
+pub const UNDERLYING: Names = &["underlying", "underlying_symbol", "underlier"];
+pub const OCC: Names = &["occ", "option", "occ_symbol", "osi", "option_symbol", "contract_symbol"];
+pub const ROOT: Names = &["root", "option_root", "symbol"];
 pub const PRICE: Names = &["price", "px", "trade_price", "last", "last_price"];
 pub const SIZE: Names =
     &["size", "volume", "qty", "quantity", "shares", "trade_size", "trade_volume"];
@@ -35,6 +40,8 @@ pub(super) const TELLING: &[Names] = &[
     TS,
     DATE,
     SYMBOL,
+    OCC,
+    ROOT,
     PRICE,
     SIZE,
     BID,

@@ -22,7 +22,7 @@ impl Dialect {
     /// `None` if no line names a column.
     pub fn of(lines: &Lines) -> Option<Self> {
         let mut splitters = DELIMITERS.map(|delimiter| (delimiter, Cells::new(delimiter)));
-        let (mut best, mut most_names) = (None, 0);
+        let (mut best, mut most_names, mut has_numbers) = (None, 0, false);
         for (lines_above_header, line) in lines.preview().take(MAX_HEADER_LINE).enumerate() {
             for (delimiter, cells) in &mut splitters {
                 cells.read_line(line);
@@ -30,9 +30,11 @@ impl Dialect {
                 if names > most_names {
                     (best, most_names) =
                         (Some(Self { delimiter: *delimiter, lines_above_header }), names);
+                    has_numbers = cells.iter().any(is_number);
                 }
             }
-            if most_names >= CONVINCING_NAMES {
+            // A title may give names and their values by turns.
+            if most_names >= CONVINCING_NAMES && !has_numbers {
                 break;
             }
         }
@@ -62,4 +64,8 @@ impl Dialect {
             _ => None,
         }
     }
+}
+
+fn is_number(cell: &[u8]) -> bool {
+    cell.first().is_some_and(u8::is_ascii_digit)
 }

@@ -13,7 +13,7 @@ pub use row::{Row, unescape};
 pub use times::Times;
 
 use super::InputOptions;
-use super::bad_row::{BadRow, BadRows};
+use super::bad_row::{BadRow, BadRows, Cause};
 use super::lines::Lines;
 use super::source::Source;
 use anyhow::{Result, anyhow, bail};
@@ -28,6 +28,9 @@ pub struct Column(pub usize);
 /// A table, read row by row.
 pub struct Table<'a> {
     lines: Lines<'a>,
+    delimiter: u8,
+    /// The cells of each line above the header.
+    title: Vec<Vec<String>>,
     names: Vec<String>,
     /// The header's cells, with any nameless ones at its end.
     header_cells: usize,
@@ -59,19 +62,24 @@ impl<'a> Table<'a> {
                 ),
             }
         };
-        for _ in 0..=dialect.lines_above_header {
-            lines.advance()?;
-        }
         let mut cells = Cells::new(dialect.delimiter);
+        let mut title = Vec::new();
+        for _ in 0..dialect.lines_above_header {
+            lines.advance()?;
+            cells.read_line(lines.line());
+            title.push(cells.texts());
+        }
+        lines.advance()?;
         cells.read(&mut lines)?;
-        let names = cells.iter().take(cells.filled()).map(String::from_utf8_lossy);
-        let names: Vec<String> = names.map(String::from).collect();
+        let names = cells.texts();
         Ok(Self {
             decimal_mark: options.decimal.or_else(|| dialect.decimal_mark(&lines, &names)),
             header_cells: cells.len(),
             row_line: lines.place().line,
             bad_rows: BadRows::new(options.skip_bad),
             lines,
+            delimiter: dialect.delimiter,
+            title,
             names,
             cells,
         })
@@ -85,6 +93,26 @@ impl<'a> Table<'a> {
     /// The header's names, as given.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// The cells of each line above the header.
+    pub fn title(&self) -> &[Vec<String>] {
+        &self.title
+    }
+
+    /// Reads text as this table writes its numbers.
+    #[inline]
+    pub fn number_in(&self, text: &str) -> Result<f64, Cause> {
+        number::parse(text, self.decimal_mark)
+    }
+
+    /// Whether a cell of `column` in the coming rows passes `test`.
+    pub fn previews(&self, column: Column, test: impl Fn(&str) -> bool) -> bool {
+        let mut cells = Cells::new(self.delimiter);
+        self.lines.preview().any(|line| {
+            cells.read_line(line);
+            str::from_utf8(cells.get(column.0)).is_ok_and(|text| test(text.trim()))
+        })
     }
 
     /// Whether some column goes by one of `names`.

@@ -1,6 +1,6 @@
 //! One row's cells, as typed values or located errors.
 
-use super::{Column, Table, column, number};
+use super::{Column, Table, column};
 use crate::input::bad_row::{BadRow, Cause, Place};
 use std::fmt::Display;
 use tickgate_core::record::{Right, Style};
@@ -49,6 +49,12 @@ impl<'t> Row<'t> {
         })
     }
 
+    /// A name, unless the column is missing or the cell is empty.
+    #[inline]
+    pub fn optional_name(self, column: Option<Column>) -> Result<Option<Name>, BadRow> {
+        self.filled(column).map(|column| self.name(column)).transpose()
+    }
+
     /// Any number, NaN and the infinities included.
     #[inline]
     pub fn number(self, column: Column) -> Result<f64, BadRow> {
@@ -63,7 +69,7 @@ impl<'t> Row<'t> {
     /// Reads part of a cell as this table writes its numbers.
     #[inline]
     pub fn number_in(self, text: &str) -> Result<f64, Cause> {
-        number::parse(text, self.0.decimal_mark)
+        self.0.number_in(text)
     }
 
     pub fn flag(self, column: Column) -> Result<bool, BadRow> {
@@ -79,16 +85,20 @@ impl<'t> Row<'t> {
         self.choice(column, &words, "is neither call nor put")
     }
 
-    /// European unless the row says otherwise. A Bermudan option needs its exercises per year.
-    pub fn style(self, style: Option<Column>, per_year: Option<Column>) -> Result<Style, BadRow> {
-        let Some(style) = self.filled(style) else { return Ok(Style::European) };
+    /// The style, if the row gives one. A Bermudan option needs its exercises per year.
+    pub fn style(
+        self,
+        style: Option<Column>,
+        per_year: Option<Column>,
+    ) -> Result<Option<Style>, BadRow> {
+        let Some(style) = self.filled(style) else { return Ok(None) };
         let words = [
             (&["european", "e", "eu"][..], Some(Style::European)),
             (&["american", "a", "am"], Some(Style::American)),
             (&["bermudan", "b"], None),
         ];
         if let Some(style) = self.choice(style, &words, "is not european, american or bermudan")? {
-            return Ok(style);
+            return Ok(Some(style));
         }
         let missing = || {
             self.bad_cell(
@@ -101,7 +111,7 @@ impl<'t> Row<'t> {
         if count.fract() != 0.0 || !(1.0..=f64::from(u16::MAX)).contains(&count) {
             return Err(self.bad_cell(per_year, "is not a whole number from 1 to 65535"));
         }
-        Ok(Style::Bermudan { exercises_per_year: count as u16 })
+        Ok(Some(Style::Bermudan { exercises_per_year: count as u16 }))
     }
 
     /// The error for a cell. `cause` completes a sentence that starts with the cell's text.
@@ -118,7 +128,8 @@ impl<'t> Row<'t> {
         Place { file: self.0.name(), line: self.0.row_line }
     }
 
-    fn choice<T: Copy>(
+    /// The value of the word that the cell holds.
+    pub fn choice<T: Copy>(
         self,
         column: Column,
         words: &[(&[&str], T)],
