@@ -73,6 +73,7 @@ impl Plan<'_> {
     }
 
     /// Adds to each price whatever else was asked for.
+    #[inline(never)]
     fn add_details(self, problems: &[Problem<'_>], columns: &Columns, answers: &mut [Valuation]) {
         for ((problem, answer), row) in problems.iter().zip(answers).zip(0..ROWS) {
             if answer.status != Status::Ok {
@@ -115,12 +116,7 @@ impl WithSimd for Batch<'_> {
         let Self { plan, problems, valuations, scratch } = self;
         let (columns, mut is_done) = (Columns::in_scratch(scratch), true);
         for (problems, valuations) in problems.chunks(ROWS).zip(valuations.chunks_mut(ROWS)) {
-            let mut implies = false;
-            for (row, problem) in problems.iter().enumerate() {
-                columns.set(row, problem);
-                implies |= problem.market_price.is_some();
-            }
-            implies &= plan.tree.is_none();
+            let implies = columns.load(problems) && plan.tree.is_none();
             if implies {
                 columns.set_market_prices(problems);
             }

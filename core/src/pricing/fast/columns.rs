@@ -72,19 +72,33 @@ impl Columns {
         bytemuck::from_bytes_mut(&mut bytes[skip..skip + size_of::<Self>()])
     }
 
-    #[inline(always)]
-    pub fn set(&mut self, row: usize, problem: &Problem<'_>) {
-        self.is_call[row] = f64::from(problem.right == Right::Call);
-        self.spot[row] = problem.spot;
-        self.strike[row] = problem.strike;
-        self.years[row] = problem.years;
-        self.rate[row] = problem.rate;
-        self.dividend_yield[row] = problem.dividend_yield;
-        let is_plain = problem.is_plain() && problem.market_price.is_none();
-        self.vol[row] = problem.vol.filter(|_| is_plain).unwrap_or(f64::NAN);
+    /// Copies problems in, and tells if any has a market price.
+    ///
+    /// Inlined among vector code, the loop would compile to gathers, which are slower.
+    #[inline(never)]
+    pub fn load(&mut self, problems: &[Problem<'_>]) -> bool {
+        let mut is_quoted = false;
+        for (problem, row) in problems.iter().zip(0..ROWS) {
+            self.is_call[row] = f64::from(problem.right == Right::Call);
+            self.spot[row] = problem.spot;
+            self.strike[row] = problem.strike;
+            self.years[row] = problem.years;
+            self.rate[row] = problem.rate;
+            self.dividend_yield[row] = problem.dividend_yield;
+            if let (Some(vol), None, true) = (problem.vol, problem.market_price, problem.is_plain())
+            {
+                self.vol[row] = vol;
+            } else {
+                core::hint::cold_path();
+                self.vol[row] = f64::NAN;
+                is_quoted |= problem.market_price.is_some();
+            }
+        }
+        is_quoted
     }
 
-    /// Admits the problems with a market price, which [`Self::set`] shuts out.
+    /// Admits the problems with a market price, which [`Self::load`] shuts out.
+    #[inline(never)]
     pub fn set_market_prices(&mut self, problems: &[Problem<'_>]) {
         for (problem, row) in problems.iter().zip(0..ROWS) {
             let price =
