@@ -51,11 +51,13 @@ impl<const N: usize, const M: usize, const P: usize> WithSimd for Solve<'_, N, M
                 return true;
             }
             let [steps] = solve_linear(jacobian, [equation.residuals(depths)]);
+            if !steps.iter().all(|step| step.is_finite()) {
+                // With a negative yield, too deep a boundary takes the asset integral below zero.
+                *depths = depths.map(|depth| 0.85 * depth);
+                continue;
+            }
             let mut has_settled = true;
             for node in 0..N {
-                if !steps[node].is_finite() {
-                    return false;
-                }
                 has_settled &= steps[node].abs() < TOLERANCE * depths[N - 1];
                 depths[node] += steps[node].max(-0.5 * depths[node]).min(depths[node]);
             }

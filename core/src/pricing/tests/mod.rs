@@ -37,7 +37,7 @@ fn every_method() -> impl Iterator<Item = Method> {
     [BLACK_SCHOLES, tree(7), tree(2048)].into_iter().flat_map(|method| [method, plain(method)])
 }
 
-fn european(right: Right, inputs: [f64; 6]) -> Problem<'static> {
+pub(super) fn european(right: Right, inputs: [f64; 6]) -> Problem<'static> {
     let [spot, strike, years, rate, dividend_yield, vol] = inputs;
     Problem {
         right,
@@ -54,7 +54,7 @@ fn european(right: Right, inputs: [f64; 6]) -> Problem<'static> {
     }
 }
 
-fn log_uniform(rng: &mut Rng, low: f64, high: f64) -> f64 {
+pub(super) fn log_uniform(rng: &mut Rng, low: f64, high: f64) -> f64 {
     low * (high / low).powf(rng.f64())
 }
 
@@ -126,7 +126,7 @@ fn bounds(problem: &Problem) -> (f64, f64) {
     }
 }
 
-fn value_all(
+pub(super) fn value_all(
     method: Method,
     simd: SimdLevel,
     problems: &[Problem],
@@ -294,7 +294,7 @@ fn what_cannot_be_priced_says_why() {
 
 /// Every level that this machine can run.
 #[allow(unsafe_code)]
-fn simd_levels() -> Vec<SimdLevel> {
+pub(super) fn simd_levels() -> Vec<SimdLevel> {
     let mut levels = vec![SimdLevel::SCALAR];
     levels.extend(SimdLevel::neon());
     #[cfg(target_arch = "x86_64")]
