@@ -97,7 +97,7 @@ fn every_title_reads_alike_or_asks_for_the_time() {
     let wanted = tickgate.ok("price in.csv").stdout;
     for title in [
         "XSP (Made Up),100,-1\r\nJan 17 2025 @ 16:00 ET,Bid,99.9,Ask,100.1,Size,2x1,Vol,5\r\n",
-        "Made Up,Last: 100\nDate: 17 janvier 2025 à 16:00 UTC\u{2212}5,Bid: 99.9\n",
+        "Made Up,Last: 100\nDate: 17 janvier 2025 à 16:00 UTC\u{2212}5,Bid: 99.9\nMy notes\n",
     ] {
         tickgate.write("in.csv", format!("{title}{quotes}"));
         assert_eq!(tickgate.ok("price in.csv").stdout, wanted);

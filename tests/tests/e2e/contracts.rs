@@ -82,6 +82,15 @@ fn a_roots_file_overrides_only_the_cells_that_it_fills() {
 }
 
 #[test]
+fn a_date_saved_as_its_midnight_is_still_a_date() {
+    let tickgate = Tickgate::default();
+    let rows = "A,c,1,2025-01-17\nA,c,1,2025-01-17 00:00:00\nA,c,1,2025-01-17T00:00:00Z\n";
+    tickgate.write("book.csv", format!("symbol,type,strike,expiry\n{rows}"));
+    let [close, midnight] = ["21", "00"].map(|hour| format!("2025-01-17T{hour}:00:00.000000000Z"));
+    assert_eq!(cells(&tickgate.table("dump book.csv"), "expiry"), [&*close, &close, &midnight]);
+}
+
+#[test]
 fn trades_in_options_stay_trades() {
     let tickgate = Tickgate::default();
     tickgate.write("in.csv", "ts,symbol,price,size\n2025-01-02T15:00Z,XYZ250117C00075000,1.5,2\n");

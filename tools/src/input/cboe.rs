@@ -62,7 +62,8 @@ pub fn is_chain(table: &Table) -> bool {
 }
 
 pub fn read(table: &mut Table, options: &InputOptions) -> Result<Chain> {
-    let sides = [Side::find(table, "calls")?, Side::find(table, "puts")?];
+    let (calls, puts) = (table.require(&["calls"])?, table.require(&["puts"])?);
+    let sides = [Side::find(table, calls, puts)?, Side::find(table, puts, calls)?];
     let mut roots = Roots::load(options)?;
     let mut chain = Chain { spot: spot(table), listings: Vec::new(), left_out: BTreeMap::new() };
     let mut both =
@@ -81,21 +82,31 @@ pub fn read(table: &mut Table, options: &InputOptions) -> Result<Chain> {
 /// When the table was downloaded.
 pub fn time_ns(table: &Table) -> Result<i64> {
     let advice = "give --as-of, such as --as-of 2025-05-16T16:00-04:00";
+    let cells = date_line(table).map(|index| &table.title()[index]);
+    let cells = cells.with_context(|| format!("{} has no date line: {advice}", table.name()))?;
     // A line that has lost its quotation marks is cut at the date's own commas.
-    let line = table.title().last().map(|cells| {
-        let date = cells.iter().take_while(|cell| !cell.trim_start().starts_with("Bid"));
-        date.map(String::as_str).collect::<Vec<_>>().join(",")
-    });
-    let line = line.with_context(|| format!("{} has no date line: {advice}", table.name()))?;
+    let date = cells.iter().take_while(|cell| !is_bid(cell));
+    let line = date.map(String::as_str).collect::<Vec<_>>().join(",");
     date_line_ns(&line)
         .with_context(|| format!("{}: cannot read the time in {line:?}: {advice}", table.name()))
 }
 
+/// Which line of the title has the date, followed by the underlying's quote.
+fn date_line(table: &Table) -> Option<usize> {
+    let tells = |cell: &String| cell.trim_start().starts_with("Date:") || is_bid(cell);
+    table.title().iter().position(|cells| cells.iter().any(tells))
+}
+
+fn is_bid(cell: &str) -> bool {
+    cell.trim_start().starts_with("Bid")
+}
+
 /// `Last: 589.25`, or in older files the bare number after the company's name.
 fn spot(table: &Table) -> Option<f64> {
-    let [.., company, _date] = table.title() else { return None };
-    let labelled = company.iter().find_map(|cell| cell.trim().strip_prefix("Last:"));
-    let text = labelled.or(company.get(1).map(String::as_str))?.trim();
+    let labelled =
+        table.title().iter().flatten().find_map(|cell| cell.trim().strip_prefix("Last:"));
+    let bare = || Some(table.title()[..date_line(table)?].last()?.get(1)?.as_str());
+    let text = labelled.or_else(bare)?.trim();
     text.parse().or_else(|_| table.number_in(text)).ok().filter(|spot| is_price(*spot))
 }
 
@@ -145,13 +156,17 @@ enum Entry {
 }
 
 impl Side {
-    /// The two sides have the same names, so each takes the first after its symbol.
-    fn find(table: &Table, name: &str) -> Result<Self> {
-        let symbol = table.require(&[name])?;
+    /// The two sides have the same names, so each has those between its symbol and the other's.
+    fn find(table: &Table, symbol: Column, other: Column) -> Result<Self> {
+        let names = table.names();
+        let end = if other.0 > symbol.0 { other.0 } else { names.len() };
         let after_symbol = |name: &str| {
-            let spells = |index: &usize| column::spells(table.names()[*index].as_bytes(), name);
-            let found = (symbol.0..table.names().len()).find(spells);
-            found.map(Column).ok_or_else(|| table.lacks(&[name]))
+            let found =
+                (symbol.0..end).find(|&index| column::spells(names[index].as_bytes(), name));
+            found.map(Column).with_context(|| {
+                let (file, side) = (table.name(), &names[symbol.0]);
+                format!("{file} has no {name} column after {side:?}: keep the columns as Cboe orders them")
+            })
         };
         let [bid, ask, vendor_vol] = ["bid", "ask", "iv"].map(after_symbol);
         Ok(Self { symbol, bid: bid?, ask: ask?, vendor_vol: vendor_vol? })

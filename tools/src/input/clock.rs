@@ -170,6 +170,9 @@ impl ExpiryClock {
     }
 
     pub fn read(&mut self, text: &str) -> Result<WrittenExpiry, Cause> {
+        // Spreadsheets and data frames write a date as its midnight, with no offset.
+        let midnights = [" 00:00:00", "T00:00:00", " 00:00", " 0:00"];
+        let text = midnights.iter().find_map(|time| text.strip_suffix(time)).unwrap_or(text);
         if text.contains(':') || epoch_ns(text).is_some() || text.parse::<Timestamp>().is_ok() {
             return self.times.time_ns(text, None).map(WrittenExpiry::Time);
         }

@@ -38,10 +38,7 @@ impl Occ {
 
     fn checked(root: &str, yymmdd: i64, right: Right, thousandths: i64) -> Result<Self, Cause> {
         let root = root.strip_prefix("O:").unwrap_or(root);
-        let is_root = root.len() <= MAX_ROOT_BYTES
-            && root.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && root.bytes().all(|byte| byte.is_ascii_graphic());
-        let root = Name::new(&root.to_ascii_uppercase()).ok().filter(|_| is_root);
+        let root = Name::new(&root.to_ascii_uppercase()).ok().filter(|_| is_root(root));
         let date = date::checked(2000 + yymmdd / 10_000, yymmdd / 100 % 100, yymmdd % 100);
         Ok(Self {
             root: root.ok_or("needs a root of one to six characters before its date")?,
@@ -61,6 +58,12 @@ impl Occ {
         let is_saturday = self.date.weekday() == Weekday::Saturday;
         self.date.yesterday().ok().filter(|_| is_saturday).unwrap_or(self.date)
     }
+}
+
+pub fn is_root(text: &str) -> bool {
+    text.len() <= MAX_ROOT_BYTES
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 
 use super::bad_row::Cause;
 use super::clock::{CLOSE_NS, Day, OPEN_NS, new_york};
-use super::occ::Occ;
+use super::occ::{Occ, is_root};
 use super::table::{Row, Table, column};
 use super::{BadRow, InputOptions};
 use anyhow::Result;
@@ -117,6 +117,11 @@ impl Roots {
             return Err(table.lacks(&[column::UNDERLYING[0], column::STYLE[0], SETTLES[0]]));
         }
         for_each_root(table, |name, row| {
+            if !is_root(name.as_str()) {
+                return Err(
+                    row.bad(format_args!("{name:?} is not a root of one to six characters"))
+                );
+            }
             let root = self.roots.entry(name).or_default();
             root.underlying = row.optional_name(underlying)?.or(root.underlying);
             root.style = row.style(style, per_year)?.unwrap_or(root.style);
