@@ -7,7 +7,7 @@ use super::fast::{self, Plan, Simulation, Tree};
 use super::{
     Kernels, Method, Model, Problem, SimdLevel, Valuation, implied, lattice, second_opinion,
 };
-use crate::record::{Status, Style};
+use crate::record::{Right, Status, Style};
 
 /// A method, and what its kernels work with.
 #[derive(Debug)]
@@ -39,7 +39,7 @@ impl Solver<'_> {
         };
         let implied = problem.market_price.map(|price| self.implied_vol(problem, price));
         let valuation = match problem.vol.or(implied.and_then(Result::ok)) {
-            Some(vol) => self.value_at(problem, vol, self.method.greeks),
+            Some(vol) => bounded(problem, self.value_at(problem, vol, self.method.greeks)),
             None => Valuation::refused(Status::Ok),
         };
         match implied {
@@ -121,6 +121,25 @@ impl Solver<'_> {
         } else {
             implied::vol(self, problem, price)
         }
+    }
+}
+
+/// Holds a price to the floor that the forward sets. One far below it has overflowed, and is refused.
+fn bounded(problem: &Problem<'_>, valuation: Valuation) -> Valuation {
+    let Problem { spot, strike, years, rate, dividend_yield, .. } = *problem;
+    let (asset, cash) = (spot * exp(-dividend_yield * years), strike * exp(-rate * years));
+    let floor = match problem.right {
+        _ if problem.is_plain() || valuation.status != Status::Ok => return valuation,
+        Right::Put => cash - asset,
+        Right::Call if problem.dividends.is_empty() => asset - cash,
+        Right::Call => 0.0,
+    };
+    if valuation.price >= floor {
+        valuation
+    } else if valuation.price >= floor - 1e-3 * asset.max(cash) {
+        Valuation { price: floor, ..valuation }
+    } else {
+        Valuation::refused(Status::Invalid)
     }
 }
 

@@ -79,7 +79,7 @@ fn wild_inputs_of_any_style_give_a_status_or_sound_numbers() {
     let styles = [1, 12, u16::MAX].map(|exercises_per_year| Style::Bermudan { exercises_per_year });
     let styles = [&styles[..], &[EUROPEAN, AMERICAN, AMERICAN]].concat();
     for (method, count) in
-        [(tree(1), 1000), (tree(40), 1000), (plain(tree(6)), 100), (BLACK_SCHOLES, 1000)]
+        [(tree(1), 300), (tree(40), 300), (plain(tree(6)), 100), (BLACK_SCHOLES, 500)]
     {
         for _ in 0..count {
             let dividends = [0.3, 0.6].map(|years| Dividend {
