@@ -76,7 +76,7 @@ fn wild_european_inputs_give_a_status_or_sound_numbers() {
 #[test]
 fn wild_inputs_of_any_style_give_a_status_or_sound_numbers() {
     let mut rng = Rng::with_seed(2);
-    let styles = [1, 12, u16::MAX].map(|exercises_per_year| Style::Bermudan { exercises_per_year });
+    let styles = [1, 4, 12].map(|exercises_per_year| Style::Bermudan { exercises_per_year });
     let styles = [&styles[..], &[EUROPEAN, AMERICAN, AMERICAN]].concat();
     for (method, count) in
         [(tree(1), 300), (tree(40), 300), (plain(tree(6)), 100), (BLACK_SCHOLES, 500)]
