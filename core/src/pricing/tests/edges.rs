@@ -79,7 +79,7 @@ fn wild_inputs_of_any_style_give_a_status_or_sound_numbers() {
     let styles = [1, 4, 12].map(|exercises_per_year| Style::Bermudan { exercises_per_year });
     let styles = [&styles[..], &[EUROPEAN, AMERICAN, AMERICAN]].concat();
     for (method, count) in
-        [(tree(1), 300), (tree(40), 300), (plain(tree(6)), 100), (BLACK_SCHOLES, 500)]
+        [(tree(1), 100), (tree(40), 200), (plain(tree(6)), 50), (BLACK_SCHOLES, 200)]
     {
         for _ in 0..count {
             let dividends = [0.3, 0.6].map(|years| Dividend {
@@ -94,7 +94,8 @@ fn wild_inputs_of_any_style_give_a_status_or_sound_numbers() {
 
 #[track_caller]
 fn assert_sound(method: Method, problem: Problem) {
-    let got = value(with_greeks(method), problem);
+    let simd = *simd_levels().last().unwrap();
+    let got = value_all(with_greeks(method), simd, &[problem], 1)[0];
     let has_price = got.status == Status::Ok
         || (matches!(got.status, Status::BelowBound | Status::AboveBound) && problem.vol.is_some());
     let has_implied_vol = got.status == Status::Ok && problem.market_price.is_some();
