@@ -5,8 +5,6 @@ use crate::commands::price::backdrop::Backdrop;
 use crate::commands::price::valuer::Valuer;
 use anyhow::{Context, Result};
 
-/// Before this, the spreads are wider than the interest in a box.
-const MIN_BOX_YEARS: f64 = 0.25;
 /// The least distance between two forwards that shows their growth.
 const MIN_GROWTH_YEARS: f64 = 5.0 / 365.0;
 /// The growth depends a little on the rate that the forwards were fitted at.
@@ -55,9 +53,8 @@ pub fn fit(
 
 fn set_rates(series: &mut [&mut Series], backdrop: &Backdrop) -> Result<RateSource> {
     let given = series.iter().map(|series| backdrop.rate(series.years)).collect::<Option<Vec<_>>>();
-    let boxes: Vec<(f64, f64)> = (series.iter().filter(|series| series.years >= MIN_BOX_YEARS))
-        .filter_map(|series| Some((series.years, series.box_rate()?)))
-        .collect();
+    let boxes: Vec<(f64, f64)> =
+        series.iter().filter_map(|series| Some((series.years, series.box_rate()?))).collect();
     let implied = series.iter().map(|series| nearest(&boxes, series.years)).collect();
     let (rates, source) = match (given, implied) {
         (Some(rates), _) => (rates, RateSource::Given),

@@ -15,6 +15,8 @@ const VOTERS: usize = 7;
 const EXERCISE_ROUNDS: usize = 4;
 /// Strikes further from the money than this share are too thinly quoted to show a rate.
 const BOX_REACH: f64 = 0.25;
+/// As a rate. Many mids together are far closer to the truth than their spreads.
+const MAX_BOX_HALF_SPREAD: f64 = 0.03;
 
 pub struct Series {
     pub years: f64,
@@ -131,19 +133,23 @@ impl Series {
         median(self.voters().iter().map(|pair| pair.half_spread)).unwrap_or(0.0)
     }
 
-    /// The rate at which box spreads lend. Early exercise spoils it, so it needs European options.
+    /// The rate at which box spreads lend, if they are quoted closely enough to show it.
+    /// Early exercise spoils it, so it needs European options.
     pub fn box_rate(&self) -> Option<f64> {
-        let money = self.pairs.first().filter(|_| self.style == Style::European)?.strike;
+        let money = median(self.voters().iter().map(|pair| pair.strike))?;
         let is_near = |pair: &&Pair| (pair.strike / money - 1.0).abs() <= BOX_REACH;
         let mut near: Vec<&Pair> = self.pairs.iter().filter(is_near).collect();
         near.sort_by(|a, b| a.strike.total_cmp(&b.strike));
         let (lower, upper) = near.split_at(near.len() / 2);
-        let discount = median(lower.iter().zip(upper).map(|(low, high)| {
-            (low.call - low.put - high.call + high.put) / (high.strike - low.strike)
-        }));
-        discount
-            .filter(|discount| *discount > 0.0)
-            .map(|discount| -libm::log(discount) / self.years)
+        let per_unit_of_width = |amount: fn(&Pair, &Pair) -> f64| {
+            let boxes = lower.iter().zip(upper);
+            median(boxes.map(|(low, high)| amount(low, high) / (high.strike - low.strike)))
+        };
+        let discount = per_unit_of_width(|low, high| low.call - low.put - high.call + high.put)?;
+        let half_spread = per_unit_of_width(|low, high| low.half_spread + high.half_spread)?;
+        let is_close = half_spread / self.years <= MAX_BOX_HALF_SPREAD;
+        (self.style == Style::European && is_close && discount > 0.0)
+            .then(|| -libm::log(discount) / self.years)
     }
 
     /// The cash dividends' worth today, discounted at `rate`.
