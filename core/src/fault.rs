@@ -11,6 +11,8 @@ pub enum Fault {
     SymbolsFull,
     /// A window worker's panes are all in use.
     PanesFull,
+    /// The standing book has more contracts than the pipeline has room for.
+    BookFull,
     /// The sink got a result out of turn: a bug in the engine.
     OutOfOrder {
         /// The `seq` that was due.
@@ -25,6 +27,7 @@ impl fmt::Display for Fault {
         match self {
             Self::SymbolsFull => f.write_str("the table of symbols is full"),
             Self::PanesFull => f.write_str("the pool of window panes is full"),
+            Self::BookFull => f.write_str("the standing book is full"),
             Self::OutOfOrder { expected, got } => {
                 write!(f, "result {got} came where {expected} was due, which is a bug")
             }

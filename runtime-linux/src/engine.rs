@@ -6,25 +6,28 @@ use crate::memory::Mapping;
 use crate::placement::Placement;
 use crate::tg::{Ending, Writer};
 use crate::threads::{self, Crew, Idle};
-use crate::{Cores, Error, Inputs};
+use crate::{Cores, Error, Inputs, Tally};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tickgate_core::Arena;
 use tickgate_core::pipeline::{Config, Fault, Layout, Memory, Parts, Pipeline, Rules, Windows};
 use tickgate_core::pricing::{Method, Pricer, SimdLevel, StandardPricer};
+use tickgate_core::terms::Terms;
 use tickgate_core::tg::{Columns, Header};
 use tickgate_core::volatility::Estimator;
 
 /// How a run matches its requests, and how it uses the machine.
 #[derive(Clone, Debug)]
-pub struct Setup {
+pub struct Setup<'a> {
+    /// The curve, dividends and trading hours, with symbols numbered as [`Inputs::symbols`] has them.
+    pub terms: Terms<'a>,
     /// How requests are matched.
     pub rules: Rules,
     /// The windows and their memory.
     pub windows: Windows,
     /// The stages.
     pub layout: Layout,
-    /// Requests a second, or `None` for full speed.
+    /// Requests a second, or with a book the last market file's records; or `None` for full speed.
     pub pace: Option<f64>,
     /// The cores that it may take. It takes no more than the layout can use.
     pub cores: Cores,
@@ -41,10 +44,15 @@ pub enum Pricing<'a> {
 }
 
 /// How a run went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The results that it gave.
-    pub results: u64,
+    pub tally: Tally,
+    /// The prints that [`Rules::max_jump`] held back.
+    pub jumps_held: u64,
+    /// Those of them that the next trade confirmed.
+    pub jumps_confirmed: u64,
     /// Whether those are all of them.
     pub ending: Ending,
     /// How long its threads ran.
@@ -55,7 +63,7 @@ pub struct Outcome {
 pub struct Engine<'a, E> {
     inputs: Inputs,
     headers: Vec<Header>,
-    setup: Setup,
+    setup: Setup<'a>,
     estimator: E,
     pricing: Pricing<'a>,
     mapping: Mapping,
@@ -66,7 +74,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
     /// Takes all the memory that the run will need, or refuses at once.
     pub fn new(
         inputs: Inputs,
-        setup: Setup,
+        setup: Setup<'a>,
         estimator: E,
         pricing: Pricing<'a>,
     ) -> Result<Self, Error> {
@@ -74,7 +82,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
             return Err(Fault::SymbolsFull.into());
         }
         let headers = inputs.headers();
-        let config = setup.config(&headers, &pricing);
+        let config = setup.config(&headers, inputs.contracts(), &pricing);
         let needed = Pipeline::memory_needed::<E>(&config, estimator.history_len());
         let pricers = pricing.bytes_each().saturating_mul(setup.layout.pricer_count());
         let parts = [needed.gates, needed.pools, pricers, Arena::SLACK_BYTES];
@@ -84,7 +92,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
 
     /// What the results will hold.
     pub fn output(&self) -> Header {
-        self.setup.config(&self.headers, &self.pricing).output()
+        self.setup.config(&self.headers, self.inputs.contracts(), &self.pricing).output()
     }
 
     /// The cores that the run will take.
@@ -109,13 +117,13 @@ impl<'a, E: Estimator> Engine<'a, E> {
         }
         let mut crews: Vec<_> =
             self.cores_used().iter().map(|&core| Crew { core, jobs: Vec::new() }).collect();
-        let config = self.setup.config(&self.headers, &self.pricing);
+        let config = self.setup.config(&self.headers, self.inputs.contracts(), &self.pricing);
         let (gates, rest) = self.mapping.as_uninit().split_at_mut(self.needed.gates);
         let (pools, rest) = rest.split_at_mut(self.needed.pools);
         let mut custom = Vec::new();
         let pricers =
             self.pricing.make(config.layout.pricer_count(), Arena::new(rest), &mut custom);
-        let parts = Parts { estimator: &self.estimator, pricers, stop };
+        let parts = Parts { estimator: &self.estimator, pricers, terms: self.setup.terms, stop };
         let memory = Memory { gates: Arena::new(gates), pools: Arena::new(pools) };
         let pipeline = Pipeline::new(&config, parts, memory).expect("the core sized its memory");
 
@@ -123,7 +131,8 @@ impl<'a, E: Estimator> Engine<'a, E> {
         let mut reads: Vec<_> = (self.inputs.files.iter_mut().zip(pipeline.inputs))
             .map(|(input, blocks)| ReadStage { input, blocks, stop, records_read })
             .collect();
-        let mut written = Written { results: 0, ending: Ending::StoppedEarly };
+        let mut written =
+            Written { tally: Tally::new(config.contracts), ending: Ending::StoppedEarly };
         let mut write = WriteStage {
             blocks: pipeline.output,
             writer: output,
@@ -144,14 +153,28 @@ impl<'a, E: Estimator> Engine<'a, E> {
         threads::run(crews, self.setup.idle, &RunClock::start(), || {
             watch(records_read.load(Relaxed))
         })?;
-        Ok(Outcome { results: written.results, ending: written.ending, elapsed: started.elapsed() })
+        Ok(Outcome {
+            tally: written.tally,
+            jumps_held: pipeline.jumps.held(),
+            jumps_confirmed: pipeline.jumps.confirmed(),
+            ending: written.ending,
+            elapsed: started.elapsed(),
+        })
     }
 }
 
-impl Setup {
-    fn config<'c>(&self, inputs: &'c [Header], pricing: &Pricing) -> Config<'c> {
+impl Setup<'_> {
+    fn config<'c>(&self, inputs: &'c [Header], contracts: usize, pricing: &Pricing) -> Config<'c> {
         let Self { rules, windows, layout, pace, .. } = *self;
-        Config { inputs, pricer_columns: pricing.columns(), rules, windows, layout, pace }
+        Config {
+            inputs,
+            contracts,
+            pricer_columns: pricing.columns(),
+            rules,
+            windows,
+            layout,
+            pace,
+        }
     }
 }
 

@@ -20,6 +20,7 @@ pub struct Inputs {
 
 impl Inputs {
     /// Of records with one time, an earlier market file's come first, and the requests last.
+    /// A standing book can take the place of the requests.
     pub fn new(market: Vec<Reader>, requests: Reader) -> Result<Self, Error> {
         let readers: Vec<Reader> = market.into_iter().chain([requests]).collect();
         let most = readers.iter().map(|reader| reader.symbols().len()).sum::<usize>();
@@ -43,6 +44,12 @@ impl Inputs {
     /// What each file holds, in order.
     pub fn headers(&self) -> Vec<Header> {
         self.files.iter().map(|file| file.reader.header()).collect()
+    }
+
+    pub(crate) fn contracts(&self) -> usize {
+        let books =
+            self.files.iter().filter(|file| file.reader.header().contents == Contents::Book);
+        books.map(|book| book.reader.record_count() as usize).sum()
     }
 
     /// The records in all files.

@@ -1,9 +1,9 @@
 //! The stages that move blocks between files and the pipeline. They alone call the kernel.
 
-use crate::Error;
 use crate::inputs::Input;
 use crate::tg::{Ending, Writer};
 use crate::threads::Job;
+use crate::{Error, Tally};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use tickgate_core::gate::Pause;
 use tickgate_core::pipeline::{Clock, Emptier, Filler, Progress};
@@ -42,7 +42,7 @@ impl Job for ReadStage<'_, '_> {
 
 /// What has left the pipeline.
 pub(crate) struct Written {
-    pub results: u64,
+    pub tally: Tally,
     pub ending: Ending,
 }
 
@@ -61,7 +61,7 @@ impl Job for WriteStage<'_, '_> {
                 if let Some(writer) = &mut self.writer {
                     writer.write_block(lines)?;
                 }
-                self.written.results += (lines.len() / self.record_lines) as u64;
+                self.written.tally.add(lines, self.record_lines);
                 self.blocks.recycle();
                 return Ok(Progress::Worked);
             }

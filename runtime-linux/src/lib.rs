@@ -10,6 +10,7 @@ mod memory;
 mod placement;
 mod signal;
 pub mod simd;
+mod tally;
 pub mod tg;
 mod threads;
 
@@ -18,4 +19,5 @@ pub use engine::{Engine, Outcome, Pricing, Setup};
 pub use error::Error;
 pub use inputs::Inputs;
 pub use signal::stop_on_interrupt;
+pub use tally::{Fate, Tally};
 pub use threads::Idle;

@@ -9,6 +9,7 @@ use tickgate_core::pipeline::{Layout, Pricers, Rules, Span, Windows};
 use tickgate_core::pricing::{Kernels, Method, Pricer, Problem, StandardPricer, Valuation};
 use tickgate_core::record::{Contract, Record, Request, Right, Tick};
 use tickgate_core::symbol::Name;
+use tickgate_core::terms::Terms;
 use tickgate_core::tg::{Columns, Contents, Header};
 use tickgate_core::volatility::Realized;
 use tickgate_linux::tg::{Ending, Reader, Writer};
@@ -68,6 +69,7 @@ fn run(cores: Cores, hook: fn(u64)) -> Result<Outcome, Error> {
         file(Contents::Requests, |time_ns, symbol| Request::new(time_ns, symbol, &option));
     let span = Span::new(3600 * SECOND, 7 * SECOND);
     let setup = Setup {
+        terms: Terms::NONE,
         rules: Rules::DEFAULT,
         windows: Windows { span, kernels: Kernels::Fast, max_symbols: 3, panes: 4000 },
         layout: Layout { window_workers: 2, pricers: Pricers::Separate(2), ..Layout::DEFAULT },
@@ -96,7 +98,7 @@ fn nothing_is_allocated_from_the_first_result_to_the_last() {
             drop(std::hint::black_box(Box::new(seq)));
         }
     });
-    assert_eq!(outcome.unwrap().results, REQUESTS);
+    assert_eq!(outcome.unwrap().tally.results(), REQUESTS);
     assert_eq!(ALLOCATIONS.load(Relaxed), 1, "only the planted allocation is counted");
 }
 

@@ -132,6 +132,11 @@ impl<T> Sender<'_, T> {
         self.next == self.limit
     }
 
+    /// Whether every receiver has released every tuple.
+    pub fn is_drained(&self) -> bool {
+        self.released.iter().all(|position| position.load(Relaxed) == self.next)
+    }
+
     /// The next free slot, which the next `publish` sends.
     #[inline]
     pub fn claim(&mut self) -> Option<&mut T> {

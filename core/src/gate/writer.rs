@@ -78,6 +78,10 @@ impl<'m, T: Keyed> Writer<'m, T> {
         self.sender.is_full()
     }
 
+    pub(crate) fn is_drained(&self) -> bool {
+        self.sender.is_drained()
+    }
+
     #[inline]
     pub(crate) fn staged_len(&self) -> usize {
         self.sender.claimed_len()

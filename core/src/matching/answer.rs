@@ -1,22 +1,35 @@
 //! Which trades count, and what a request and a snapshot make of a result.
 
-use super::Snapshot;
+use super::{Reprice, Snapshot};
 use crate::record::{ABSENT, Contract, Kind, Priced, Status, Tick, present};
+use crate::terms::Terms;
 use crate::volatility::Print;
 
 /// How requests are matched to trades.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Rules {
     /// Whether trades that do not set the last price count as well.
     pub all_trades: bool,
     /// A result whose spot is older than this is [`Status::Stale`].
     pub max_age_ns: Option<i64>,
+    /// A print further than this share from the last price counts only if the next one confirms it.
+    pub max_jump: Option<f64>,
+    /// Which trades reprice the standing book.
+    pub reprice: Reprice,
+    /// Earlier trades only fill the windows.
+    pub reprice_from_ns: i64,
 }
 
 impl Rules {
-    /// Regular trades only, of any age.
-    pub const DEFAULT: Self = Self { all_trades: false, max_age_ns: None };
+    /// Regular trades only, of any age, each of which reprices the book.
+    pub const DEFAULT: Self = Self {
+        all_trades: false,
+        max_age_ns: None,
+        max_jump: None,
+        reprice: Reprice::Trade,
+        reprice_from_ns: i64::MIN,
+    };
 
     /// What `tick` says of its symbol's price, if it counts.
     #[inline]
@@ -30,16 +43,17 @@ impl Rules {
     }
 
     /// Writes all that is known of `contract` before pricing into the first two lines of `result`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn answer(
         &self,
         (time_ns, symbol): (i64, u32),
         contract: &Contract,
         snapshot: &Snapshot,
+        terms: &Terms,
         result: &mut Priced,
     ) {
         let years = contract.expiry.years_from(time_ns);
-        let rate = contract.rate.unwrap_or(ABSENT);
+        let rate = contract.rate.or_else(|| terms.rate(years)).unwrap_or(ABSENT);
         let estimate = snapshot.estimate.filter(|_| contract.vol.is_none());
         let vol = contract.vol.or(estimate.map(|estimate| estimate.vol));
         let valid = is_positive(contract.strike)

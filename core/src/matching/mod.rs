@@ -1,10 +1,16 @@
 //! The stream match: each symbol's last trade and volatility, joined to the requests for it.
 
 mod answer;
+mod book;
+mod jumps;
 mod overlapping;
 mod sharded;
 
 pub use answer::Rules;
+pub use book::Reprice;
+pub(crate) use book::{Book, Cursor};
+pub use jumps::JumpCounts;
+pub(crate) use jumps::{JumpFilter, Verdict};
 
 use crate::arena::{Arena, OutOfMemory};
 use crate::fault::Fault;

@@ -56,6 +56,8 @@ pub struct Config<'a> {
     /// What each input holds. Of records with one time, an earlier input's come first, so the
     /// market goes before the requests.
     pub inputs: &'a [Header],
+    /// Room for this many contracts of a standing book.
+    pub contracts: usize,
     /// The groups that the pricers fill, such as Greeks.
     pub pricer_columns: Columns,
     /// How requests are matched.
@@ -64,7 +66,7 @@ pub struct Config<'a> {
     pub windows: Windows,
     /// The stages.
     pub layout: Layout,
-    /// Requests a second, or `None` for full speed.
+    /// Records a second from the last input that is no book, or `None` for full speed.
     pub pace: Option<f64>,
 }
 

@@ -15,7 +15,7 @@ mod wiring;
 
 pub use crate::block::{Emptier, Filler};
 pub use crate::fault::Fault;
-pub use crate::matching::{Rules, Windows};
+pub use crate::matching::{JumpCounts, Reprice, Rules, Windows};
 pub use crate::stage::{Clock, Progress, Stage};
 pub use crate::window::Span;
 pub use config::{Config, Layout, Pricers};

@@ -4,12 +4,13 @@ use super::{Config, Pricers};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::block::{self, Emptier, Filler};
 use crate::gate::{Gate, Shape};
-use crate::matching::{Market, Share};
+use crate::matching::{Book, JumpCounts, JumpFilter, Market, Share};
 use crate::pricing::Pricer;
 use crate::record::{Priced, Record, Status};
 use crate::stage::{
-    Event, Matcher, Outlet, PricerStage, Sink, Source, Stage, Timing, Valuer, WindowWorker,
+    Answers, Event, Matcher, Outlet, PricerStage, Sink, Source, Stage, Timing, Valuer, WindowWorker,
 };
+use crate::terms::Terms;
 use crate::tg::Contents;
 use crate::volatility::Estimator;
 use bytemuck::Zeroable;
@@ -59,6 +60,8 @@ pub struct Parts<'m, E, P> {
     pub estimator: &'m E,
     /// [`Layout::pricer_count`](super::Layout::pricer_count) pricers.
     pub pricers: P,
+    /// The curve, dividends and trading hours.
+    pub terms: Terms<'m>,
     /// Once this is set, sources send no more. What is under way drains, and the output is cut
     /// after a prefix of the results.
     pub stop: &'m AtomicBool,
@@ -72,6 +75,8 @@ pub struct Pipeline<'m> {
     pub inputs: &'m mut [Filler<'m>],
     /// Where the results come out, by `seq`, as [`Config::output`] describes them.
     pub output: Emptier<'m>,
+    /// What [`Rules::max_jump`](super::Rules::max_jump) has held back so far.
+    pub jumps: &'m JumpCounts,
 }
 
 impl<'m> Pipeline<'m> {
@@ -81,7 +86,10 @@ impl<'m> Pipeline<'m> {
         let (inputs, layout) = (config.inputs.len(), &config.layout);
         let (workers, pricers) = (layout.window_workers, layout.pricer_stages());
         let [events, matched, priced] = shapes(config);
+        let symbols = config.windows.max_symbols;
         let worker = total(&[
+            Book::bytes_needed(config.contracts, symbols),
+            if config.rules.max_jump.is_some() { JumpFilter::bytes_needed(symbols) } else { 0 },
             Arena::bytes_for::<WindowWorker<E>>(1),
             Market::<E>::bytes_needed(&config.windows, workers, history_len),
         ]);
@@ -102,6 +110,7 @@ impl<'m> Pipeline<'m> {
                 worker.saturating_mul(workers),
                 Arena::bytes_for::<PricerStage>(1) * pricers,
                 Arena::bytes_for::<Sink>(1),
+                Arena::bytes_for::<JumpCounts>(1),
             ]),
         }
     }
@@ -128,34 +137,44 @@ impl<'m> Pipeline<'m> {
         let mut pricers = parts.pricers.into_iter();
         let mut outlet = |gate: &mut Gate<'m, Priced>, prices: bool| {
             let pricer = prices.then(|| pricers.next().expect("a pricer for each that prices"));
-            let valuer = pricer.map(|pricer| Valuer::new(pricer, record_lines));
+            let valuer = pricer.map(|pricer| Valuer::new(pricer, parts.terms, record_lines));
             Outlet::new(gate.writer(), valuer, record_lines, layout.heartbeat)
         };
 
         let mut tasks = pools.list(config.inputs.len() + workers + pricer_stages + 1)?;
         let mut inputs = pools.list(config.inputs.len())?;
-        for input in config.inputs {
-            let timing = match (input.contents, config.pace) {
-                (Contents::Requests, Some(pace)) => Timing::Paced { interval_ns: 1e9 / pace },
-                (Contents::Requests, None) => Timing::FullSpeed,
-                _ => Timing::Unstamped,
-            };
+        for (index, input) in config.inputs.iter().enumerate() {
+            let timing = timing(config, index);
             let (filler, blocks) = block::pipe(&mut gates, INPUT_BLOCKS)?;
             let source =
                 Source::new(blocks, events.writer(), input.record_lines(), timing, parts.stop);
             tasks.push(Task { role: Role::Source, stage: pools.place(source)? });
             inputs.push(filler);
         }
+        let (jumps, max_symbols) =
+            (&*pools.place(JumpCounts::default())?, config.windows.max_symbols);
         for share in Share::among(workers) {
+            let counts = (share.worker == 0).then_some(jumps);
+            let filter = |max_jump| JumpFilter::new(&mut pools, max_jump, max_symbols, counts);
             let matcher = Matcher {
-                out: outlet(&mut matched, layout.pricers == Pricers::Fused),
+                jumps: config.rules.max_jump.map(filter).transpose()?,
+                answers: Answers {
+                    out: outlet(&mut matched, layout.pricers == Pricers::Fused),
+                    rules: config.rules,
+                    terms: parts.terms,
+                    best_status: if layout.pricer_count() > 0 {
+                        Status::Ok
+                    } else {
+                        Status::Unpriced
+                    },
+                    next_seq: 0,
+                },
                 market: Market::new(&mut pools, &config.windows, share, parts.estimator)?,
-                rules: config.rules,
-                max_symbols: config.windows.max_symbols,
-                best_status: if layout.pricer_count() > 0 { Status::Ok } else { Status::Unpriced },
-                next_seq: 0,
+                book: Book::new(&mut pools, config.contracts, max_symbols)?,
+                repricing: None,
+                max_symbols,
             };
-            let worker = WindowWorker { events: events.reader(), matcher };
+            let worker = WindowWorker { events: events.reader(), matcher, stop: parts.stop };
             tasks.push(Task { role: Role::WindowWorker, stage: pools.place(worker)? });
         }
         if let Some(priced) = &mut priced {
@@ -168,7 +187,18 @@ impl<'m> Pipeline<'m> {
         let (blocks, output) = block::pipe(&mut gates, OUTPUT_BLOCKS)?;
         let sink = Sink::new(priced.unwrap_or(matched).reader(), blocks, record_lines);
         tasks.push(Task { role: Role::Sink, stage: pools.place(sink)? });
-        Ok(Self { tasks: tasks.finish(), inputs: inputs.finish(), output })
+        Ok(Self { tasks: tasks.finish(), inputs: inputs.finish(), output, jumps })
+    }
+}
+
+/// Latency starts at whatever causes a result: a request, or with a book a trade.
+fn timing(config: &Config, input: usize) -> Timing {
+    let paced = config.inputs.iter().rposition(|input| input.contents != Contents::Book);
+    match (config.inputs[input].contents, config.pace) {
+        (_, Some(pace)) if paced == Some(input) => Timing::Paced { interval_ns: 1e9 / pace },
+        (Contents::Requests, _) => Timing::FullSpeed,
+        (Contents::Market, _) if config.contracts > 0 => Timing::FullSpeed,
+        _ => Timing::Unstamped,
     }
 }
 

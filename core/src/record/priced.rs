@@ -97,7 +97,10 @@ pub struct Priced {
     /// The run's clock when the result reached the sink.
     pub end_ns: i64,
     status: u8,
-    reserved_second: [u8; 23],
+    padding: [u8; 3],
+    /// From one, or zero for a request.
+    place_in_book: u32,
+    reserved_second: [u64; 2],
 
     /// The request's label.
     pub id: Name,
@@ -153,6 +156,17 @@ impl Priced {
         Status::ALL.get(usize::from(self.status)).copied().unwrap_or(Status::Invalid)
     }
 
+    /// The contract's place in the standing book, from zero. A request has none.
+    #[inline]
+    pub const fn place_in_book(&self) -> Option<u32> {
+        self.place_in_book.checked_sub(1)
+    }
+
+    #[inline]
+    pub(crate) fn set_place_in_book(&mut self, place: Option<u32>) {
+        self.place_in_book = place.map_or(0, |place| place + 1);
+    }
+
     /// Sets what became of the request.
     #[inline]
     pub const fn set_status(&mut self, status: Status) {
@@ -175,7 +189,9 @@ impl Record for Priced {
         start_ns: 0,
         end_ns: 0,
         status: Status::Invalid as u8,
-        reserved_second: [0; 23],
+        padding: [0; 3],
+        place_in_book: 0,
+        reserved_second: [0; 2],
         id: Name::EMPTY,
         market_price: ABSENT,
         implied_vol: ABSENT,

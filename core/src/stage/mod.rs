@@ -16,7 +16,7 @@ pub(crate) use pricer::PricerStage;
 pub(crate) use sink::Sink;
 pub(crate) use source::{Source, Timing};
 pub(crate) use valuer::Valuer;
-pub(crate) use worker::{Matcher, WindowWorker};
+pub(crate) use worker::{Answers, Matcher, WindowWorker};
 
 use crate::fault::Fault;
 use crate::record::Line;

@@ -59,14 +59,19 @@ impl Stage for Source<'_> {
             };
         let stamped = !matches!(self.timing, Timing::Unstamped);
         let now_ns = if stamped { clock.now_ns() } else { 0 };
-        let first_due_ns = *self.first_due_ns.get_or_insert(now_ns);
+        // The schedule starts when the first record is taken, so a warm-up does not make all late.
+        if self.first_due_ns.is_none() && self.records_sent > 0 && self.out.is_drained() {
+            self.first_due_ns = Some(now_ns);
+        }
 
         let records = block[self.lines_sent..].chunks_exact(self.record_lines);
         let mut sent = 0;
         for record in records.take(POLL_TUPLES) {
             let start_ns = match self.timing {
-                Timing::Paced { interval_ns } => first_due_ns
-                    .saturating_add(((self.records_sent + sent) as f64 * interval_ns) as i64),
+                Timing::Paced { interval_ns } if self.records_sent + sent > 0 => {
+                    let offset_ns = ((self.records_sent + sent) as f64 * interval_ns) as i64;
+                    self.first_due_ns.unwrap_or(i64::MAX).saturating_add(offset_ns)
+                }
                 _ => now_ns,
             };
             let build = |event: &mut Event| {

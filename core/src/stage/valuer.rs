@@ -1,60 +1,91 @@
 //! Hands a batch of matched requests to a [`Pricer`], and writes its answers back.
 
 use crate::gate::Writer;
-use crate::pricing::{Pricer, Problem, Valuation};
-use crate::record::{Priced, Status, present};
+use crate::pricing::{Dividend, Pricer, Problem, Valuation};
+use crate::record::{Priced, Status};
+use crate::terms::{MAX_DIVIDENDS, Terms, VariancePace, plain_problem};
 
 /// The most results that are priced together.
 pub(super) const BATCH: usize = 64;
 
 pub(crate) struct Valuer<'m> {
     pricer: &'m mut (dyn Pricer + Send),
+    terms: Terms<'m>,
     record_lines: usize,
     valuations: [Valuation; BATCH],
+    dividends: [Dividend; MAX_DIVIDENDS],
 }
 
 impl<'m> Valuer<'m> {
-    pub fn new(pricer: &'m mut (dyn Pricer + Send), record_lines: usize) -> Self {
-        Self { pricer, record_lines, valuations: [Valuation::refused(Status::Invalid); BATCH] }
+    pub fn new(pricer: &'m mut (dyn Pricer + Send), terms: Terms<'m>, record_lines: usize) -> Self {
+        let valuations = [Valuation::refused(Status::Invalid); BATCH];
+        let dividends = [Dividend { years: 0.0, amount: 0.0 }; MAX_DIVIDENDS];
+        Self { pricer, terms, record_lines, valuations, dividends }
     }
 
     pub(super) fn price_staged(&mut self, lane: &mut Writer<Priced>) {
         let mut problems = heapless::Vec::<Problem, BATCH>::new();
-        let mut slots = [0; BATCH];
+        let (mut slots, mut paces) = ([0; BATCH], [VariancePace::EVEN; BATCH]);
+        let has_tables = !(self.terms.dividends.is_empty() && self.terms.sessions.is_empty());
         for slot in 0..lane.staged_len() {
-            if let Some(problem) = self.problem(lane.staged(slot)) {
-                slots[problems.len()] = slot as u8;
-                assert!(problems.push(problem).is_ok(), "at most a batch is staged");
+            let result = lane.staged(slot);
+            let implies_only = result.status() == Status::NoVolatility
+                && self.record_lines > 2
+                && !result.market_price.is_nan();
+            if result.status() <= Status::Unpriced && !implies_only {
+                continue;
             }
+            let problem = if has_tables {
+                let Some((problem, pace)) = self.restate_or_price(result) else { continue };
+                paces[problems.len()] = pace;
+                problem
+            } else if self.record_lines > 2 {
+                plain_problem(result)
+            } else {
+                // The third line is not in use, and reading it would cost a cache miss.
+                Problem { market_price: None, ..plain_problem(result) }
+            };
+            slots[problems.len()] = slot as u8;
+            assert!(problems.push(problem).is_ok(), "at most a batch is staged");
         }
         let valuations = &mut self.valuations[..problems.len()];
         self.pricer.price(&problems, valuations);
-        for (valuation, slot) in valuations.iter().zip(slots) {
-            record(valuation, lane.staged(slot.into()), self.record_lines);
+        for (index, valuation) in valuations.iter_mut().enumerate() {
+            if has_tables {
+                paces[index].undo(&problems[index], valuation);
+            }
+            record(valuation, lane.staged(slots[index].into()), self.record_lines);
         }
     }
 
-    #[inline]
-    fn problem(&self, result: &Priced) -> Option<Problem<'static>> {
-        (result.status() > Status::Unpriced).then(|| Problem {
-            right: result.right(),
-            style: result.style(),
-            spot: result.spot,
-            strike: result.strike,
-            years: result.years,
-            rate: result.rate,
-            dividend_yield: result.dividend_yield,
-            vol: present(result.vol),
-            market_price: if self.record_lines > 2 { present(result.market_price) } else { None },
-            dividends: &[],
-            position: result.seq,
-        })
+    /// The problem that joins the batch. One with dividends is slow anyway, and is priced at once,
+    /// so that a batch needs no room for them.
+    #[inline(never)]
+    fn restate_or_price(
+        &mut self,
+        result: &mut Priced,
+    ) -> Option<(Problem<'static>, VariancePace)> {
+        let mut valuation = [Valuation::refused(Status::Invalid)];
+        if let Some((problem, pace)) = self.terms.problem(result, &mut self.dividends) {
+            if problem.dividends.is_empty() {
+                let Problem { spot, vol, .. } = problem;
+                return Some((Problem { spot, vol, ..plain_problem(result) }, pace));
+            }
+            self.pricer.price(&[problem], &mut valuation);
+            pace.undo(&problem, &mut valuation[0]);
+        }
+        record(&valuation[0], result, self.record_lines);
+        None
     }
 }
 
 #[inline]
 fn record(valuation: &Valuation, result: &mut Priced, record_lines: usize) {
     result.set_status(result.status().min(valuation.status));
+    if result.status() == Status::NoVolatility {
+        result.implied_vol = valuation.implied_vol;
+        return;
+    }
     result.price = valuation.price;
     if record_lines > 2 {
         (result.implied_vol, result.std_error) = (valuation.implied_vol, valuation.std_error);

@@ -1,76 +1,147 @@
-//! The window worker: it follows the market, and matches its share of the requests.
+//! The window worker: it follows the market, and matches its share of the requests and the book.
 
 use super::{Clock, Event, Outlet, Progress, Stage};
 use crate::fault::Fault;
-use crate::gate::Reader;
-use crate::matching::{Market, Rules};
-use crate::record::{ABSENT, Kind, Priced, Record, Status, present};
+use crate::gate::{Batch, Pause, Reader};
+use crate::matching::{Book, Cursor, JumpFilter, Market, Rules, Snapshot, Verdict};
+use crate::record::{ABSENT, Kind, Priced, Record, Request, Status, present};
+use crate::terms::Terms;
 use crate::volatility::Estimator;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(crate) struct WindowWorker<'m, E: Estimator> {
     pub events: Reader<'m, Event>,
     pub matcher: Matcher<'m, E>,
+    pub stop: &'m AtomicBool,
 }
 
 pub(crate) struct Matcher<'m, E: Estimator> {
-    pub out: Outlet<'m>,
+    pub answers: Answers<'m>,
     pub market: Market<'m, E>,
-    pub rules: Rules,
+    pub jumps: Option<JumpFilter<'m>>,
+    pub book: Book<'m>,
+    /// What is left to do for the trade that is next in the gate. One book can exceed a lane.
+    pub repricing: Option<Cursor>,
     pub max_symbols: usize,
+}
+
+/// Numbers the results, and builds those that are this worker's.
+pub(crate) struct Answers<'m> {
+    pub out: Outlet<'m>,
+    pub rules: Rules,
+    pub terms: Terms<'m>,
     /// The best status that a result can have: `Unpriced` in a layout without pricers.
     pub best_status: Status,
-    /// Every worker sees every request, so all count alike.
+    /// Every worker sees every event, so all count alike.
     pub next_seq: u64,
 }
 
 impl<E: Estimator> Stage for WindowWorker<'_, E> {
     fn poll(&mut self, _: &dyn Clock) -> Result<Progress, Fault> {
         let (matcher, mut fault) = (&mut self.matcher, None);
-        let batch = self.events.read(matcher.out.budget(), |event| {
-            matcher.take(event).inspect_err(|why| fault = Some(*why)) == Ok(true)
-        });
+        // A lane of trades against a large book could take hours to drain.
+        let batch = if !matcher.book.is_empty() && self.stop.load(Relaxed) {
+            Batch { taken: 0, pause: Some(Pause::Cut) }
+        } else {
+            self.events.read(matcher.answers.out.budget(), |event| {
+                matcher.take(event).inspect_err(|why| fault = Some(*why)) == Ok(true)
+            })
+        };
         fault.map_or(Ok(()), Err)?;
-        Ok(matcher.out.flush(batch, matcher.next_seq as i64))
+        let Answers { out, next_seq, .. } = &mut matcher.answers;
+        Ok(out.flush(batch, *next_seq as i64))
     }
 }
 
 impl<E: Estimator> Matcher<'_, E> {
-    /// Handles `event`, unless its result has to wait for room.
+    /// Handles `event`, unless a result has to wait for room. It is then offered again.
     #[inline]
     fn take(&mut self, event: &Event) -> Result<bool, Fault> {
         let head = event.head();
+        if head.kind == Kind::STANDING {
+            return self.book.add(event.request()).map(|()| true);
+        }
         if head.symbol as usize >= self.max_symbols {
             return Err(Fault::SymbolsFull);
         }
         if head.kind == Kind::REQUEST {
-            return Ok(self.answer(event));
+            let Some(snapshot) = self.market.snapshot(head.symbol) else {
+                self.answers.next_seq += 1;
+                return Ok(true);
+            };
+            return Ok(self.answers.stage(event, event.request(), None, snapshot));
         }
-        if let Some(print) = self.rules.print(event.tick()) {
-            self.market.observe(head.symbol, print)?;
+        if self.repricing.is_none() {
+            self.observe(event)?;
         }
-        Ok(true)
+        Ok(self.repricing.is_none() || self.reprice(event))
     }
 
     #[inline]
-    fn answer(&mut self, event: &Event) -> bool {
-        let (head, request, record_lines) = (event.head(), event.request(), self.out.record_lines);
-        if let Some(snapshot) = self.market.snapshot(head.symbol) {
-            let staged = self.out.stage(|result| {
-                let contract = request.contract();
-                self.rules.answer((head.time_ns, head.symbol), &contract, snapshot, result);
-                result.set_status(result.status().min(self.best_status));
-                (result.seq, result.start_ns) = (self.next_seq, event.start_ns);
-                if record_lines > 2 {
-                    result.lines_mut()[2..].copy_from_slice(&Priced::BLANK.lines()[2..]);
-                    result.id = request.id;
-                    result.market_price = contract.market_price.and_then(present).unwrap_or(ABSENT);
-                }
-            });
-            if !staged {
-                return false;
+    fn observe(&mut self, event: &Event) -> Result<(), Fault> {
+        let (symbol, rules) = (event.head().symbol, &self.answers.rules);
+        let Some(print) = rules.print(event.tick()) else { return Ok(()) };
+        if let Some(jumps) = &mut self.jumps {
+            match jumps.judge(symbol, print) {
+                Verdict::Accept => {}
+                Verdict::Hold => return Ok(()),
+                Verdict::AcceptAfter(held) => self.market.observe(symbol, held)?,
             }
         }
-        self.next_seq += 1;
+        if !self.book.is_empty() && print.time_ns >= rules.reprice_from_ns {
+            self.repricing = self.book.repricing(symbol, print, rules.reprice);
+        }
+        self.market.observe(symbol, print)
+    }
+
+    /// Goes on with the trade's repricing, and says whether it is finished.
+    fn reprice(&mut self, trade: &Event) -> bool {
+        let Some(cursor) = &mut self.repricing else { return true };
+        if let Some(snapshot) = self.market.snapshot(trade.head().symbol) {
+            while cursor.left > 0 {
+                let (contract, number) = self.book.peek(cursor);
+                if !self.answers.stage(trade, contract, Some(number), snapshot) {
+                    return false;
+                }
+                self.book.advance(cursor);
+            }
+        }
+        self.answers.next_seq += u64::from(cursor.left);
+        self.repricing = None;
         true
+    }
+}
+
+impl Answers<'_> {
+    /// Stages the result for `request` at the time of `cause`, if there is room.
+    #[inline(always)]
+    fn stage(
+        &mut self,
+        cause: &Event,
+        request: &Request,
+        place_in_book: Option<u32>,
+        snapshot: &Snapshot,
+    ) -> bool {
+        let (head, record_lines) = (cause.head(), self.out.record_lines);
+        let staged = self.out.stage(|result| {
+            let contract = request.contract();
+            self.rules.answer(
+                (head.time_ns, head.symbol),
+                &contract,
+                snapshot,
+                &self.terms,
+                result,
+            );
+            result.set_status(result.status().min(self.best_status));
+            result.set_place_in_book(place_in_book);
+            (result.seq, result.start_ns) = (self.next_seq, cause.start_ns);
+            if record_lines > 2 {
+                result.lines_mut()[2..].copy_from_slice(&Priced::BLANK.lines()[2..]);
+                result.id = request.id;
+                result.market_price = contract.market_price.and_then(present).unwrap_or(ABSENT);
+            }
+        });
+        self.next_seq += u64::from(staged);
+        staged
     }
 }

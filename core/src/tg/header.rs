@@ -53,7 +53,9 @@ impl Columns {
     pub const TIMING: Self = Self(1 << 4);
     /// Some request is American or Bermudan.
     pub const EARLY_EXERCISE: Self = Self(1 << 5);
-    const KNOWN: u16 = (1 << 6) - 1;
+    /// Some request gives no rate, and needs a curve.
+    pub const NO_RATE: Self = Self(1 << 6);
+    const KNOWN: u16 = (1 << 7) - 1;
 
     /// Whether any group of `other` is in use.
     #[inline]

@@ -16,6 +16,8 @@ pub struct Reader {
     header: Header,
     notes: Arc<str>,
     symbols: Arc<[SymbolEntry]>,
+    /// The symbols before any renaming, which the blocks must agree with.
+    stored_symbols: Arc<[SymbolEntry]>,
     record_count: u64,
     stopped_early: bool,
     index_offset: u64,
@@ -48,13 +50,14 @@ impl Reader {
         let index = tail.peek()?;
         tail.require(index.kind == FrameKind::Index, "the ending does not point to an index")?;
         tail.require(index.payload_lines() <= MAX_SYMBOLS, "it has too many symbols")?;
-        let symbols = bytemuck::cast_slice(&tail.take_payload(&index)?).into();
+        let symbols: Arc<[_]> = bytemuck::cast_slice(&tail.take_payload(&index)?).into();
         tail.require(tail.offset + LINE == tail.file_bytes, "something follows the ending")?;
 
         Ok(Self {
             notes: take_notes(&mut frames)?.into(),
             frames,
             header,
+            stored_symbols: symbols.clone(),
             symbols,
             record_count: index.position,
             stopped_early: end.kind == FrameKind::Stopped,
@@ -84,6 +87,18 @@ impl Reader {
         &self.symbols
     }
 
+    /// Every symbol's name, by number.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.symbols.iter().map(|entry| entry.name)
+    }
+
+    /// Gives the symbols other names from here on. Two may get the same one.
+    pub fn rename_symbols(&mut self, mut rename: impl FnMut(Name) -> Name) {
+        Arc::make_mut(&mut self.symbols)
+            .iter_mut()
+            .for_each(|entry| entry.name = rename(entry.name));
+    }
+
     /// The records in the whole file.
     pub fn record_count(&self) -> u64 {
         self.record_count
@@ -105,7 +120,8 @@ impl Reader {
             if frame.kind == FrameKind::Symbols {
                 let names: &[Name] = bytemuck::cast_slice(&block[..lines]);
                 let names = names.iter().take(frame.payload_bytes as usize / Name::MAX_BYTES);
-                let indexed = self.symbols.get(frame.position as usize..).unwrap_or_default();
+                let indexed =
+                    self.stored_symbols.get(frame.position as usize..).unwrap_or_default();
                 let same = indexed.iter().map(|entry| &entry.name).take(names.len()).eq(names);
                 self.frames.require(same, "a block's symbols differ from the index")?;
                 self.frames.pass(&frame);

@@ -2,6 +2,7 @@
 //!
 //! Everything here is plain code that shares nothing with the engine's windows or fast pricers.
 
+mod asks;
 mod budget;
 mod findings;
 mod history;
@@ -13,9 +14,9 @@ mod status;
 mod timing;
 
 pub use budget::Effort;
-pub use replay::Inputs;
 pub use report::Report;
 
+use crate::input::{RunInputs, Symbols};
 use crate::progress::Progress;
 use crate::settings::RunNotes;
 use anyhow::ensure;
@@ -24,8 +25,10 @@ use prices::PriceCheck;
 use replay::Replay;
 use report::{Checks, Verdict};
 use status::Origin;
+use tickgate_core::pricing::Dividend;
 use tickgate_core::record::{Priced, Status};
 use tickgate_core::symbol::Name;
+use tickgate_core::terms::{MAX_DIVIDENDS, Terms};
 use tickgate_core::tg::{Columns, Contents, Digest};
 use tickgate_linux::tg::Reader;
 use timing::Timing;
@@ -33,7 +36,11 @@ use timing::Timing;
 /// Reports on `results`. Only with the run's `inputs` can the verdict be that they are verified.
 ///
 /// Wrong results are no error here: see [`Report::outcome`].
-pub fn analyze(results: Reader, inputs: Option<Inputs>, effort: Effort) -> anyhow::Result<Report> {
+pub fn analyze(
+    results: Reader,
+    inputs: Option<RunInputs>,
+    effort: Effort,
+) -> anyhow::Result<Report> {
     let (header, total) = (results.header(), results.record_count());
     ensure!(
         header.contents == Contents::Results,
@@ -41,7 +48,10 @@ pub fn analyze(results: Reader, inputs: Option<Inputs>, effort: Effort) -> anyho
         results.name()
     );
     let run = RunNotes::of(&results)?;
-    let symbols: Vec<Name> = results.symbols().iter().map(|entry| entry.name).collect();
+    let symbols: Vec<Name> = results.names().collect();
+    let tables = run.terms.tables(&Symbols::new(symbols.clone()))?;
+    let terms = Terms { trading_year_ns: run.settings.volatility.year.ns, ..tables.terms() };
+    let mut dividends = [Dividend { years: 0.0, amount: 0.0 }; MAX_DIVIDENDS];
     let (file, stopped_early) = (results.name().to_owned(), results.stopped_early());
 
     let mut findings = Findings::default();
@@ -59,13 +69,17 @@ pub fn analyze(results: Reader, inputs: Option<Inputs>, effort: Effort) -> anyho
         let found = &mut findings.at(position);
         found.same("seq", result.seq, position);
         let origin = match &mut replay {
-            Some(replay) => replay.check(result, symbol, found)?,
+            Some(replay) => replay.check(result, symbol, &terms, found)?,
             None => None,
         };
         let origin =
             origin.unwrap_or_else(|| Origin::claimed_by(result, header.columns, &run.settings));
-        status::check(result, origin, &run, found);
-        prices.check(result, found);
+        let problem = terms.problem(result, &mut dividends);
+        let can_price = problem.is_some_and(|(problem, _)| prices.can_price(&problem));
+        status::check(result, origin, can_price, &run, found);
+        if let Some(problem) = problem {
+            prices.check(result, problem, found);
+        }
         if let Some(timing) = &mut timing {
             timing.add(result, found);
         }
@@ -75,13 +89,16 @@ pub fn analyze(results: Reader, inputs: Option<Inputs>, effort: Effort) -> anyho
             progress.set(position);
         }
     }
-    if let Some(replay) = &replay
-        && !stopped_early
-        && replay.requests() > total
-    {
-        let wanted = format!("one for each of {} requests", replay.requests());
-        findings.at(total).mismatch("result", "none", wanted);
+    let requests =
+        replay.as_mut().filter(|_| !stopped_early).map(Replay::count_asks).transpose()?;
+    if let Some(requests) = requests.filter(|requests| *requests > total) {
+        findings.at(total).mismatch(
+            "result",
+            "none",
+            format!("one for each of {requests} requests"),
+        );
     }
+    let (prices, implied_vols) = prices.coverage();
 
     let verdict = match (findings.count(), &replay) {
         (0, Some(_)) => Verdict::Verified,
@@ -94,12 +111,13 @@ pub fn analyze(results: Reader, inputs: Option<Inputs>, effort: Effort) -> anyho
         verdict,
         verified: verdict == Verdict::Verified,
         results: total,
-        requests: replay.as_ref().map(Replay::requests),
+        requests,
         stopped_early,
         digest: format!("{:032x}", digest.value()),
         statuses: statuses.map(|(status, count)| (status.name(), count)).collect(),
         checks: Checks {
-            prices: prices.coverage(),
+            prices,
+            implied_vols,
             volatilities: replay.as_ref().map(Replay::coverage),
         },
         not_checked: not_checked(header.columns, replay.is_some()),
@@ -117,8 +135,6 @@ fn not_checked(columns: Columns, has_inputs: bool) -> Vec<&'static str> {
         (!has_inputs, "spots"),
         (!has_inputs, "volatilities"),
         (columns.has(Columns::GREEKS), "Greeks"),
-        (columns.has(Columns::IMPLIED_VOL), "implied volatilities"),
-        (columns.has(Columns::STD_ERROR), "standard errors"),
     ]
     .into_iter()
     .filter_map(|(applies, what)| applies.then_some(what))

@@ -1,34 +1,23 @@
 //! Goes through a run's inputs again, and holds each result to its request and its market.
 
+use super::asks::{Ask, Asks};
 use super::budget::{Budget, Coverage, Effort};
 use super::findings::{Found, Stored};
-use super::history::{History, Variance};
-use super::market::Market;
+use super::history::Variance;
 use super::status::Origin;
+use crate::input::RunInputs;
 use crate::settings::{Settings, Vol, Volatility};
-use std::collections::HashMap;
-use tickgate_core::record::{ABSENT, Contract, Priced, Request, present};
+use tickgate_core::record::{ABSENT, Priced, present};
 use tickgate_core::symbol::Name;
+use tickgate_core::terms::Terms;
 use tickgate_linux::Error;
-use tickgate_linux::tg::{Reader, Records};
 
 /// The terms of windows that a sample adds up.
 const SAMPLE_TERMS: f64 = 3e8;
 
-/// What a run was given.
-pub struct Inputs {
-    /// In the order that breaks ties.
-    pub market: Vec<Reader>,
-    pub requests: Reader,
-}
-
 pub struct Replay {
-    market: Market,
-    requests: Records<Request>,
-    request_count: u64,
-    /// By the numbers that the requests give their symbols.
-    symbols: Vec<Name>,
-    histories: Vec<History>,
+    asks: Asks,
+    asks_met: u64,
     settings: Volatility,
     budget: Budget,
     coverage: Coverage,
@@ -36,27 +25,26 @@ pub struct Replay {
 
 impl Replay {
     pub fn new(
-        inputs: Inputs,
+        inputs: RunInputs,
         settings: &Settings,
         effort: Effort,
         results: u64,
     ) -> Result<Self, Error> {
-        let symbols: Vec<Name> = inputs.requests.symbols().iter().map(|entry| entry.name).collect();
-        let numbers: HashMap<Name, usize> = symbols.iter().copied().zip(0..).collect();
         Ok(Self {
-            market: Market::new(inputs.market, &numbers, settings.matching.trades)?,
-            request_count: inputs.requests.record_count(),
-            requests: inputs.requests.records(),
-            histories: symbols.iter().map(|_| History::default()).collect(),
-            symbols,
+            asks: Asks::new(inputs, settings)?,
+            asks_met: 0,
             settings: settings.volatility.clone(),
             budget: Budget::new(SAMPLE_TERMS, effort, results),
             coverage: Coverage::default(),
         })
     }
 
-    pub fn requests(&self) -> u64 {
-        self.request_count
+    /// How many results the inputs ask for in all. It reads them to their end.
+    pub fn count_asks(&mut self) -> Result<u64, Error> {
+        while self.asks.next()?.is_some() {
+            self.asks_met += 1;
+        }
+        Ok(self.asks_met)
     }
 
     /// Of the volatilities that came from the estimator.
@@ -69,21 +57,23 @@ impl Replay {
         &mut self,
         result: &Priced,
         symbol: &Name,
+        terms: &Terms,
         found: &mut Found<'_>,
     ) -> Result<Option<Origin>, Error> {
-        let Some(request) = self.requests.next().transpose()? else {
-            let wanted = format_args!("none: there are only {} requests", self.request_count);
-            found.mismatch("result", "one", wanted);
+        let Some(ask) = self.asks.next()? else {
+            found.mismatch(
+                "result",
+                "one",
+                format_args!("none: only {} are asked for", self.asks_met),
+            );
             return Ok(None);
         };
-        while let Some((symbol, trade)) = self.market.next_until(request.head.time_ns)? {
-            self.histories[symbol].add(trade, &self.settings);
-        }
-        let (number, contract) = (request.head.symbol as usize, request.contract());
-        found.same("symbol", symbol, &self.symbols[number]);
-        check_echo(result, &request, &contract, found);
+        self.asks_met += 1;
+        let (number, contract) = (ask.symbol, ask.request.contract());
+        found.same("symbol", symbol, &self.asks.symbols[number].name);
+        check_echo(result, &ask, terms, found);
 
-        let last = self.histories[number].last();
+        let last = self.asks.symbols[number].history.last();
         found.same_number("spot", result.spot, last.map_or(ABSENT, |trade| trade.price));
         found.same("spot_ts", result.spot_time_ns, last.map_or(0, |trade| trade.time_ns));
         let warming = self.check_vol(result, number, contract.vol, found);
@@ -105,7 +95,7 @@ impl Replay {
             found.same_number("vol", result.vol, vol);
             return false;
         }
-        let Some(mut window) = self.histories[symbol].window(&self.settings) else {
+        let Some(mut window) = self.asks.symbols[symbol].history.window(&self.settings) else {
             found.same_number("vol", result.vol, ABSENT);
             return false;
         };
@@ -122,15 +112,20 @@ impl Replay {
     }
 }
 
-fn check_echo(result: &Priced, request: &Request, contract: &Contract, found: &mut Found<'_>) {
-    let time_ns = request.head.time_ns;
+fn check_echo(result: &Priced, ask: &Ask, terms: &Terms, found: &mut Found<'_>) {
+    let (Ask { request, time_ns, .. }, contract) = (*ask, ask.request.contract());
+    found.same("place in the book", result.place_in_book(), ask.place_in_book);
     found.same("ts", result.head.time_ns, time_ns);
     found.same("id", &result.id, &request.id);
     found.same("type", result.right(), contract.right);
     found.same("style", result.style(), contract.style);
     found.same_number("strike", result.strike, contract.strike);
     found.same_number("years", result.years, contract.expiry.years_from(time_ns));
-    found.same_number("rate", result.rate, contract.rate.unwrap_or(ABSENT));
+    found.same_number(
+        "rate",
+        result.rate,
+        contract.rate.or(terms.rate(result.years)).unwrap_or(ABSENT),
+    );
     found.same_number("dividend_yield", result.dividend_yield, contract.dividend_yield);
     found.same_number("market_price", result.market_price, contract.market_price.unwrap_or(ABSENT));
 }

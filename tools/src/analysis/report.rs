@@ -25,6 +25,7 @@ pub enum Verdict {
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Checks {
     pub prices: Coverage,
+    pub implied_vols: Coverage,
     /// Of those that the estimator gave. None without the inputs.
     pub volatilities: Option<Coverage>,
 }
@@ -35,7 +36,7 @@ pub struct Report {
     pub verdict: Verdict,
     pub verified: bool,
     pub results: u64,
-    /// None without the inputs.
+    /// The results that the inputs ask for. None without them, or if the run was stopped early.
     pub requests: Option<u64>,
     pub stopped_early: bool,
     pub digest: String,
@@ -63,11 +64,15 @@ impl Report {
         if let more @ 1.. = self.mismatches - self.first_mismatches.len() as u64 {
             let _ = write!(message, "\n  and {} more", HumanCount(more));
         }
-        if self.requests.is_some() {
+        if self.had_inputs() {
             message +=
                 "\nCheck that these are the run's own inputs, in its order and with its flags.";
         }
         Err(Failed(message))
+    }
+
+    fn had_inputs(&self) -> bool {
+        self.checks.volatilities.is_some()
     }
 
     fn verdict_line(&self) -> String {
@@ -77,7 +82,7 @@ impl Report {
             }
             Verdict::Verified => "verified".to_owned(),
             Verdict::Consistent => {
-                "consistent in itself; give --market and --requests to verify it".to_owned()
+                "consistent in itself; give the run's inputs to verify it".to_owned()
             }
             Verdict::Failed => format!("FAILED (mismatches: {})", HumanCount(self.mismatches)),
         }
@@ -108,13 +113,16 @@ impl Display for Report {
         if self.results > 0 {
             line("Statuses", &self.statuses_line())?;
         }
-        let echo = if self.requests.is_some() { "request, spot, " } else { "" };
+        let echo = if self.had_inputs() { "request, spot, " } else { "" };
         line("Checked", &format_args!("every result's order, {echo}status and price bounds"))?;
         if let Some(volatilities) = self.checks.volatilities.filter(|coverage| coverage.of > 0) {
             line("", &recomputed(volatilities, "estimated volatilities"))?;
         }
-        if self.checks.prices.of > 0 {
-            line("", &recomputed(self.checks.prices, "prices"))?;
+        let Checks { prices, implied_vols, .. } = self.checks;
+        for (coverage, what) in [(prices, "prices"), (implied_vols, "implied volatilities")] {
+            if coverage.of > 0 {
+                line("", &recomputed(coverage, what))?;
+            }
         }
         if !self.not_checked.is_empty() {
             line("Not checked", &self.not_checked.join(", "))?;

@@ -1,7 +1,6 @@
 //! The rules that give a result its status.
 
 use super::findings::{Found, Stored};
-use super::prices;
 use crate::settings::{RunNotes, Settings, Vol};
 use tickgate_core::record::{Priced, Status, present};
 use tickgate_core::tg::Columns;
@@ -29,12 +28,18 @@ impl Origin {
 }
 
 /// Holds the status to the result's other fields, and wants a price exactly when it says priced.
-pub fn check(result: &Priced, origin: Origin, run: &RunNotes, found: &mut Found<'_>) {
-    let (got, wanted) = (result.status(), status_of(result, origin, run));
+pub fn check(
+    result: &Priced,
+    origin: Origin,
+    can_price: bool,
+    run: &RunNotes,
+    found: &mut Found<'_>,
+) {
+    let (got, wanted) = (result.status(), status_of(result, origin, can_price, run));
     if got != wanted {
         found.mismatch("status", got.name(), wanted.name());
     }
-    let is_priced = matches!(got, Status::Ok | Status::Warming | Status::Stale);
+    let is_priced = got > Status::Unpriced;
     if is_priced != present(result.price).is_some() {
         found.mismatch("price", Stored(result.price), if is_priced { "a price" } else { "none" });
     }
@@ -44,7 +49,7 @@ pub fn check(result: &Priced, origin: Origin, run: &RunNotes, found: &mut Found<
     }
 }
 
-fn status_of(result: &Priced, origin: Origin, run: &RunNotes) -> Status {
+fn status_of(result: &Priced, origin: Origin, can_price: bool, run: &RunNotes) -> Status {
     let Priced { strike, years, rate, dividend_yield, spot, vol, .. } = *result;
     let is_valid = [strike, years, rate, dividend_yield].iter().all(|value| value.is_finite())
         && strike > 0.0
@@ -52,6 +57,7 @@ fn status_of(result: &Priced, origin: Origin, run: &RunNotes) -> Status {
         && present(vol).is_none_or(|vol| vol.is_finite() && vol >= 0.0)
         && !result.market_price.is_infinite()
         && !origin.asked_with_nan;
+    let has_market_price = present(result.market_price).is_some();
     let age_ns = result.head.time_ns.saturating_sub(result.spot_time_ns);
     if !is_valid {
         Status::Invalid
@@ -59,12 +65,15 @@ fn status_of(result: &Priced, origin: Origin, run: &RunNotes) -> Status {
         Status::Expired
     } else if present(spot).is_none() {
         Status::NoTrade
+    } else if run.priced && !can_price && (has_market_price || present(vol).is_some()) {
+        Status::Invalid
     } else if present(vol).is_none() {
         Status::NoVolatility
     } else if !run.priced {
         Status::Unpriced
-    } else if !prices::can_be_priced(result) {
-        Status::Invalid
+    } else if has_market_price && present(result.implied_vol).is_none() {
+        // Which bound is broken takes a model to tell, and either will do here.
+        result.status().clamp(Status::BelowBound, Status::AboveBound)
     } else if run.settings.matching.max_age.is_some_and(|max_age| age_ns > max_age.ns) {
         Status::Stale
     } else if origin.warming {

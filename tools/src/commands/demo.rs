@@ -1,7 +1,8 @@
 //! `tickgate demo`: a made-up trading day, priced and checked.
 
 use super::{generate, run};
-use crate::analysis::{self, Effort, Inputs};
+use crate::analysis::{self, Effort};
+use crate::input::RunInputs;
 use anyhow::Context;
 use clap::FromArgMatches;
 use std::ffi::OsString;
@@ -46,7 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     )?)?;
     eprintln!("$ tickgate analyze results.tg --market market.tg --requests requests.tg");
     let open = |name| Reader::open(&folder.join(name));
-    let inputs = Inputs { market: vec![open("market.tg")?], requests: open("requests.tg")? };
+    let inputs = RunInputs::new(vec![open("market.tg")?], 0, open("requests.tg")?)?;
     let report = analysis::analyze(open("results.tg")?, Some(inputs), Effort::Sample)?;
 
     let mut stdout = std::io::stdout().lock();

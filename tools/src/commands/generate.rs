@@ -48,7 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         synthetic::market(trades, args.days, args.seed, file, name)?;
         format!("{} synthetic trades", u64::from(trades) * u64::from(args.days))
     } else if let Some(path) = args.requests_for {
-        let market = input::open_market(&[path], &args.reading)?.remove(0);
+        let market = input::open(&[path], &args.reading, Some(Contents::Market))?.remove(0);
         format!("{} synthetic requests", synthetic::requests_for(market, args.seed, file, name)?)
     } else {
         let selection = args.selection.resolve(&args.reading)?;

@@ -128,6 +128,7 @@ impl Collector {
         let group = |used, columns| if used { columns } else { Columns::NONE };
         let columns = group(request.id != Name::EMPTY, Columns::ID)
             | group(contract.market_price.is_some(), Columns::IMPLIED_VOL)
+            | group(contract.rate.is_none(), Columns::NO_RATE)
             | group(contract.style != Style::European, Columns::EARLY_EXERCISE);
         if self.admit(request.head, columns) { self.requests.push(request) } else { Ok(()) }
     }

@@ -17,6 +17,7 @@ mod occ;
 mod options;
 mod requests;
 mod roots;
+mod run;
 mod sale;
 mod selection;
 mod sort;
@@ -34,6 +35,7 @@ pub use clock::{Clock, Day, SECOND_NS, new_york};
 pub use collector::Collector;
 pub use contracts::{ContractColumns, Described};
 pub use options::InputOptions;
+pub use run::{RunFiles, RunInputs};
 pub use selection::{Selection, SelectionOptions};
 pub use symbols::Symbols;
 pub use terms::{read_curve, read_dividends};
@@ -47,27 +49,13 @@ use tickgate_linux::tg::Reader;
 /// The most market files that are read side by side. More are merged first.
 const MAX_OPEN_MARKETS: usize = 16;
 
-/// Opens market data: a few `.tg` files as they are, anything else merged into one.
-pub fn open_market(paths: &[PathBuf], options: &InputOptions) -> Result<Vec<Reader>> {
-    open(paths, options, Some(Contents::Market))
-}
-
-/// Opens requests, in time order.
-pub fn open_requests(path: &Path, options: &InputOptions) -> Result<Reader> {
-    Ok(open(&[path.to_owned()], options, Some(Contents::Requests))?.remove(0))
-}
-
-/// Opens a standing book, in its own order.
-pub fn open_book(path: &Path, options: &InputOptions) -> Result<Reader> {
-    Ok(open(&[path.to_owned()], options, Some(Contents::Book))?.remove(0))
-}
-
 /// Opens a file of any kind of record.
 pub fn open_any(path: &Path, options: &InputOptions) -> Result<Reader> {
     Ok(open(&[path.to_owned()], options, None)?.remove(0))
 }
 
-fn open(
+/// Opens a few `.tg` files as they are, and anything else merged into one.
+pub fn open(
     paths: &[PathBuf],
     options: &InputOptions,
     wanted: Option<Contents>,
@@ -75,6 +63,11 @@ fn open(
     if paths.len() <= MAX_OPEN_MARKETS && paths.iter().all(|path| tg::is_plain_file(path)) {
         return paths.iter().map(|path| tg::open(path, wanted)).collect();
     }
+    Ok(vec![merge(paths, options, wanted)?])
+}
+
+/// Converts `paths` to one temporary `.tg` file.
+fn merge(paths: &[PathBuf], options: &InputOptions, wanted: Option<Contents>) -> Result<Reader> {
     let mut collector = Collector::new(wanted, Selection::default(), options);
     collector.read(paths, options)?;
     let name = match paths {
@@ -86,7 +79,7 @@ fn open(
     if tally.lost_rows() {
         eprintln!("{name}: {tally}");
     }
-    Ok(vec![Reader::new(file, name)?])
+    Ok(Reader::new(file, name)?)
 }
 
 /// A file without a name, which goes away when it is closed.

@@ -74,11 +74,6 @@ impl Destination {
         }
     }
 
-    /// Refuses now what staging would refuse later, for a command that prepares at length.
-    pub fn vet(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
-        self.check(inputs).map(drop)
-    }
-
     /// Refuses an unknown ending, an output that is an input, and one that exists unless forced.
     /// Staging does so too; this is for a command that has slow work to do first.
     pub fn check(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {

@@ -1,10 +1,13 @@
 //! Flags for how a run uses the machine. None of them changes a price.
 
+use crate::input::RunInputs;
 use crate::settings::{Kernels, Settings};
 use clap::builder::RangedU64ValueParser;
 use std::ops::RangeInclusive;
-use tickgate_core::pipeline::{Layout, Pricers, Rules, Span, Windows};
+use tickgate_core::pipeline::{Layout, Pricers, Span, Windows};
 use tickgate_core::symbol::MAX_SYMBOLS;
+use tickgate_core::terms::Terms;
+use tickgate_core::tg::Columns;
 use tickgate_linux::{Cores, Inputs, Setup};
 
 const MAX_WORKERS: u64 = 256;
@@ -14,7 +17,7 @@ const QUICK_PRICERS_MAX: usize = 2;
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Layout")]
 pub struct Machine {
-    /// Send this many requests a second, and time each from when it was due [default: full speed]
+    /// Send this many requests a second (with --contracts, trades), and time each from when it was due [default: full speed]
     #[arg(long, value_name = "PER_SECOND", value_parser = pace)]
     pub pace: Option<f64>,
     /// The cores to run on, such as 2,3 or 4-7 [default: any that the process may use]
@@ -57,13 +60,23 @@ enum Idle {
 }
 
 impl Machine {
-    pub fn setup(&self, settings: &Settings, inputs: &Inputs) -> Setup {
+    pub fn setup<'a>(
+        &self,
+        settings: &Settings,
+        files: &RunInputs,
+        inputs: &Inputs,
+        terms: Terms<'a>,
+    ) -> Setup<'a> {
         let cores = self.cores.clone().unwrap_or_else(Cores::allowed);
-        let layout = self.layout(settings, cores.numbers().len());
+        let columns = files.asked.header().columns | settings.pricing.method().columns();
+        let slow_pricing = !terms.dividends.is_empty()
+            || columns.has(Columns::EARLY_EXERCISE | Columns::IMPLIED_VOL | Columns::STD_ERROR);
+        let layout = self.layout(settings, slow_pricing, cores.numbers().len());
         let span = Span::new(settings.volatility.window.ns, settings.volatility.advance.ns);
         let dedicated = self.cores.is_some() || self.pace.is_some();
         Setup {
-            rules: Rules::from(&settings.matching),
+            terms,
+            rules: settings.matching.rules(files.live_from_ns()),
             windows: Windows {
                 span,
                 kernels: settings.pricing.method().kernels,
@@ -85,14 +98,14 @@ impl Machine {
 
     /// Slow work gets a stage on every core. Quick work is bound by the hops between cores, so it
     /// gets few.
-    fn layout(&self, settings: &Settings, cores: usize) -> Layout {
+    fn layout(&self, settings: &Settings, slow_pricing: bool, cores: usize) -> Layout {
         let every_core = cores.min(MAX_WORKERS as usize);
         let slow = settings.pricing.kernels == Kernels::Reference;
         let pricers = match self.pricers {
             Some(0) => Pricers::None,
             Some(count) => Pricers::Separate(count),
             None if self.fused || cores == 1 => Pricers::Fused,
-            None if slow => Pricers::Separate(every_core),
+            None if slow || slow_pricing => Pricers::Separate(every_core),
             None => Pricers::Separate((cores - 1).min(QUICK_PRICERS_MAX)),
         };
         let window_workers = self.window_workers.unwrap_or(if slow { every_core } else { 1 });

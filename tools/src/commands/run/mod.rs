@@ -1,27 +1,27 @@
 //! `tickgate run`: prices requests against trades.
 
+mod book;
 mod machine;
 
 use crate::exit::Failed;
-use crate::input::{self, InputOptions};
+use crate::input::{InputOptions, RunFiles, RunInputs, Symbols};
 use crate::output::Destination;
 use crate::progress::Progress;
-use crate::settings::{RunNotes, Settings, Simd, Vol};
+use crate::settings::{RunNotes, Settings, Simd, TermsOptions, Vol};
+use anyhow::Context;
 use machine::Machine;
-use std::path::PathBuf;
 use tickgate_core::pipeline::Fault;
+use tickgate_core::record::Status;
+use tickgate_core::terms::Terms;
+use tickgate_core::tg::Columns;
 use tickgate_core::volatility::{Estimator, Ewma, Fixed, PriceStddev};
 use tickgate_linux::tg::{Ending, Writer};
 use tickgate_linux::{Engine, Error, Inputs, Outcome, Pricing};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Trades, in any format that `generate` reads. Of trades with one time, an earlier file's go first
-    #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
-    market: Vec<PathBuf>,
-    /// The options to price, each at its own time
-    #[arg(long, value_name = "FILE")]
-    requests: PathBuf,
+    #[command(flatten)]
+    files: RunFiles,
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
@@ -29,15 +29,40 @@ pub struct Args {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
+    terms: TermsOptions,
+    #[command(flatten)]
     simd: Simd,
     #[command(flatten)]
     machine: Machine,
 }
 
+impl Args {
+    fn paths(&self) -> Vec<&std::path::PathBuf> {
+        self.files.paths().chain(self.terms.paths()).collect()
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let Outcome { results, ending, elapsed } = price(&args)?;
-    let seconds = elapsed.as_secs_f64();
+    args.destination.check(&args.paths())?;
+    let files = args.files.open(&args.input, args.machine.pace.is_some())?;
+    let files = files.context("give --market, and either --requests or --contracts")?;
+    let Outcome { tally, jumps_held, jumps_confirmed, ending, elapsed, .. } = price(&args, &files)?;
+
+    let (results, seconds) = (tally.results(), elapsed.as_secs_f64());
     eprintln!("{results} results in {seconds:.3} s: {:.0} a second", results as f64 / seconds);
+    let statuses = Status::ALL.iter().rev().filter(|status| tally.with_status(**status) > 0);
+    let statuses: Vec<_> =
+        statuses.map(|it| format!("{} {}", tally.with_status(*it), it.name())).collect();
+    if tally.with_status(Status::Ok) < results {
+        eprintln!("  {}", statuses.join(", "));
+    }
+    if jumps_held > 0 {
+        let dropped = jumps_held - jumps_confirmed;
+        eprintln!(
+            "--max-jump held back {jumps_held} prints: {jumps_confirmed} confirmed, {dropped} dropped"
+        );
+    }
+    book::list_never_priced(files.asked, tally.fates())?;
     match ending {
         Ending::Complete => Ok(()),
         Ending::StoppedEarly => {
@@ -46,40 +71,57 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
 }
 
-fn price(args: &Args) -> anyhow::Result<Outcome> {
+fn price(args: &Args, files: &RunInputs) -> anyhow::Result<Outcome> {
     let volatility = &args.settings.volatility;
     let (sampling, half_life_ns) = (volatility.sampling(), volatility.half_life.ns);
     match volatility.vol {
-        Vol::Realized => price_with(args, sampling),
-        Vol::Ewma => price_with(args, Ewma { sampling, half_life_ns }),
-        Vol::PriceStddev => price_with(args, PriceStddev),
-        Vol::Fixed(vol) => price_with(args, Fixed(vol)),
+        Vol::Realized => price_with(args, files, sampling),
+        Vol::Ewma => price_with(args, files, Ewma { sampling, half_life_ns }),
+        Vol::PriceStddev => price_with(args, files, PriceStddev),
+        Vol::Fixed(vol) => price_with(args, files, Fixed(vol)),
     }
 }
 
-fn price_with(args: &Args, estimator: impl Estimator) -> anyhow::Result<Outcome> {
-    let paths: Vec<_> = args.market.iter().chain([&args.requests]).collect();
-    args.destination.vet(&paths)?;
+fn price_with(
+    args: &Args,
+    files: &RunInputs,
+    estimator: impl Estimator,
+) -> anyhow::Result<Outcome> {
     let pricing = Pricing::Standard(args.settings.pricing.method(), args.simd.level()?);
-    let market = input::open_market(&args.market, &args.input)?;
-    let inputs = Inputs::new(market, input::open_requests(&args.requests, &args.input)?)?;
-    let progress = Progress::new("pricing", inputs.record_count());
-    let setup = args.machine.setup(&args.settings, &inputs);
+    let inputs = Inputs::new(files.market.clone(), files.asked.clone())?;
+    let recorded_terms = args.terms.load(&args.input)?;
+    let tables = recorded_terms.tables(&Symbols::new(inputs.symbols().to_vec()))?;
+    let terms = Terms { trading_year_ns: args.settings.volatility.year.ns, ..tables.terms() };
+    if terms.dividends.is_empty() && !recorded_terms.dividends.is_empty() {
+        eprintln!("warning: no symbol of --dividends is in the inputs");
+    }
+    if terms.curve.is_empty() && files.asked.header().columns.has(Columns::NO_RATE) {
+        eprintln!(
+            "warning: contracts without a rate are `invalid`: give them one, or give --rates"
+        );
+    }
+    let records = inputs.record_count();
+    let setup = args.machine.setup(&args.settings, files, &inputs, terms);
     let layout = setup.layout;
     let engine = Engine::new(inputs, setup, estimator, pricing).map_err(advise)?;
+    if files.has_book() {
+        book::announce_size(files, args.settings.matching.reprice, engine.output());
+    }
 
     let notes = serde_json::to_string(&RunNotes {
         settings: args.settings.clone(),
+        terms: recorded_terms,
         priced: layout.pricer_count() > 0,
         pace: args.machine.pace,
         layout: machine::describe(&layout, engine.cores_used()),
     })?;
     let stop = tickgate_linux::stop_on_interrupt()?;
-    let staged = args.destination.stage_in_place(&paths)?;
+    let staged = args.destination.stage_in_place(&args.paths())?;
     let mut writer = match staged.discards() {
         true => None,
         false => Some(Writer::new(staged.file()?, staged.name(), engine.output(), &notes)?),
     };
+    let progress = Progress::new("Pricing", records);
     let outcome = engine.run(writer.as_mut(), &stop, |read| progress.set(read)).map_err(advise)?;
     drop(progress);
     writer.map(|writer| writer.finish(outcome.ending)).transpose()?;

@@ -1,0 +1,83 @@
+//! Holds back a print that jumps, until the symbol's next one shows whether the market moved.
+
+use crate::arena::{Arena, OutOfMemory};
+use crate::volatility::Print;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// What has become of the prints that jumped.
+#[derive(Debug, Default)]
+pub struct JumpCounts {
+    held: AtomicU64,
+    confirmed: AtomicU64,
+}
+
+impl JumpCounts {
+    /// The prints that were held back.
+    pub fn held(&self) -> u64 {
+        self.held.load(Relaxed)
+    }
+
+    /// Those of them that the next trade confirmed. The others never counted.
+    pub fn confirmed(&self) -> u64 {
+        self.confirmed.load(Relaxed)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Tape {
+    accepted_price: Option<f64>,
+    held: Option<Print>,
+}
+
+/// What to do with a print.
+pub(crate) enum Verdict {
+    Accept,
+    Hold,
+    /// Accept it after this one, which it confirms and whose time it sets.
+    AcceptAfter(Print),
+}
+
+pub(crate) struct JumpFilter<'m> {
+    max_jump: f64,
+    tapes: &'m mut [Tape],
+    /// Every worker filters alike, so only one counts.
+    counts: Option<&'m JumpCounts>,
+}
+
+impl<'m> JumpFilter<'m> {
+    pub const fn bytes_needed(symbols: usize) -> usize {
+        Arena::bytes_for::<Tape>(symbols)
+    }
+
+    pub fn new(
+        arena: &mut Arena<'m>,
+        max_jump: f64,
+        symbols: usize,
+        counts: Option<&'m JumpCounts>,
+    ) -> Result<Self, OutOfMemory> {
+        let tapes = arena.filled(symbols, Tape { accepted_price: None, held: None })?;
+        Ok(Self { max_jump, tapes, counts })
+    }
+
+    pub fn judge(&mut self, symbol: u32, print: Print) -> Verdict {
+        let tape = &mut self.tapes[symbol as usize];
+        let is_near = |price: f64| (print.price - price).abs() <= self.max_jump * price;
+        let held = tape.held.take();
+        // A print that is near both prices says that the jump was noise.
+        let verdict = match held.filter(|held| is_near(held.price)) {
+            _ if tape.accepted_price.is_none_or(is_near) => Verdict::Accept,
+            Some(held) => Verdict::AcceptAfter(Print { time_ns: print.time_ns, ..held }),
+            None => Verdict::Hold,
+        };
+        match verdict {
+            Verdict::Hold => tape.held = Some(print),
+            _ => tape.accepted_price = Some(print.price),
+        }
+        match (self.counts, &verdict) {
+            (Some(counts), Verdict::Hold) => _ = counts.held.fetch_add(1, Relaxed),
+            (Some(counts), Verdict::AcceptAfter(_)) => _ = counts.confirmed.fetch_add(1, Relaxed),
+            _ => {}
+        }
+        verdict
+    }
+}

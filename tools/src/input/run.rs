@@ -1,0 +1,100 @@
+//! The files that a run reads, for `run` and for `analyze`, which must read them alike.
+
+use super::{InputOptions, Symbols, merge, open};
+use anyhow::{Result, ensure};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use tickgate_core::symbol::Name;
+use tickgate_core::tg::Contents;
+use tickgate_linux::tg::Reader;
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(group(clap::ArgGroup::new("asked").requires("market")))]
+pub struct RunFiles {
+    /// Trades, in any format that `generate` reads. Of trades with one time, an earlier file's go first
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "asked")]
+    market: Vec<PathBuf>,
+    /// The options to price, each at its own time
+    #[arg(long, value_name = "FILE", group = "asked")]
+    requests: Option<PathBuf>,
+    /// A standing book: each trade reprices its symbol's contracts
+    #[arg(long, value_name = "FILE", group = "asked")]
+    contracts: Option<PathBuf>,
+    /// Earlier days' trades, which fill the windows and reprice nothing
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "market")]
+    warmup: Vec<PathBuf>,
+}
+
+/// What a run is given.
+#[derive(Clone)]
+pub struct RunInputs {
+    /// In the order that breaks ties, the warm-up first.
+    pub market: Vec<Reader>,
+    /// How many of `market` are the warm-up.
+    pub warmup_files: usize,
+    /// Requests or a book, with its symbols spelled as the market spells them.
+    pub asked: Reader,
+}
+
+impl RunFiles {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.market.iter().chain(&self.requests).chain(&self.contracts).chain(&self.warmup)
+    }
+
+    /// Opens the files, if any were named. Trades that are `paced` have to come from one.
+    pub fn open(&self, options: &InputOptions, paced: bool) -> Result<Option<RunInputs>> {
+        let (path, contents) = match (&self.requests, &self.contracts) {
+            (Some(requests), _) => (requests, Contents::Requests),
+            (_, Some(contracts)) => (contracts, Contents::Book),
+            (None, None) => return Ok(None),
+        };
+        let asked = open(std::slice::from_ref(path), options, Some(contents))?.remove(0);
+        let mut market = open(&self.warmup, options, Some(Contents::Market))?;
+        let warmup_files = market.len();
+        if paced && contents == Contents::Book && self.market.len() > 1 {
+            market.push(merge(&self.market, options, Some(Contents::Market))?);
+        } else {
+            market.extend(open(&self.market, options, Some(Contents::Market))?);
+        }
+        RunInputs::new(market, warmup_files, asked).map(Some)
+    }
+}
+
+impl RunInputs {
+    pub fn new(market: Vec<Reader>, warmup_files: usize, mut asked: Reader) -> Result<Self> {
+        let traded: BTreeSet<Name> = market.iter().flat_map(Reader::names).collect();
+        let traded = Symbols::new(traded.into_iter().collect());
+        let mut spellings = HashMap::new();
+        for name in asked.names() {
+            spellings.extend(traded.find(&name)?.map(|number| (name, traded.name(number))));
+        }
+        asked.rename_symbols(|name| spellings.get(&name).copied().unwrap_or(name));
+
+        let inputs = Self { market, warmup_files, asked };
+        for file in inputs.live_market() {
+            let mut traded = file.symbols().iter().filter(|entry| entry.records > 0);
+            ensure!(
+                traded.all(|entry| entry.first_time_ns >= inputs.live_from_ns()),
+                "{} starts before the warm-up ends: give --warmup only earlier trades",
+                file.name()
+            );
+        }
+        Ok(inputs)
+    }
+
+    pub fn has_book(&self) -> bool {
+        self.asked.header().contents == Contents::Book
+    }
+
+    /// The market without its warm-up.
+    pub fn live_market(&self) -> &[Reader] {
+        &self.market[self.warmup_files..]
+    }
+
+    /// The first time after the warm-up.
+    pub fn live_from_ns(&self) -> i64 {
+        let entries = self.market[..self.warmup_files].iter().flat_map(Reader::symbols);
+        let ends = entries.filter(|entry| entry.records > 0).map(|entry| entry.last_time_ns);
+        ends.max().map_or(i64::MIN, |last_ns| last_ns.saturating_add(1))
+    }
+}
