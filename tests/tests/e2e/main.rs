@@ -1,6 +1,7 @@
 //! End-to-end tests of the real `tickgate` command, as one program so that they link once.
 
 mod analyze;
+mod book;
 mod chain;
 mod contracts;
 mod dump;

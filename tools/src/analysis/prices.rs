@@ -8,7 +8,7 @@ use tickgate_core::pricing::{
     Kernels, MAX_STEPS, MIN_PATHS, Method, Model, Pricer, Problem, SimdLevel, StandardPricer,
     Valuation,
 };
-use tickgate_core::record::{Priced, Right, Status, Style, present};
+use tickgate_core::record::{ABSENT, Priced, Right, Status, Style, present};
 use tickgate_core::terms::VariancePace;
 
 /// The nodes of trees that a sample visits.
@@ -19,6 +19,8 @@ const BOUND_TOLERANCE: f64 = 1e-10;
 const STD_ERRORS: f64 = 8.0;
 /// It cannot see an outcome that fewer paths than this would reach.
 const UNSEEN_PATHS: f64 = 30.0;
+/// A market price above its bound is above the price at this volatility too.
+const HIGH_VOL: f64 = 5.0;
 
 pub struct PriceCheck {
     method: Method,
@@ -85,27 +87,39 @@ impl PriceCheck {
                 }
             }
         }
-        if let Some(implied_vol) = present(result.implied_vol) {
-            self.implied_vols.of += 1;
-            let mut problem = Problem { vol: Some(implied_vol), ..problem };
-            pace.apply(&mut problem);
-            if let Some(price) = self.second_opinion(&problem) {
-                self.implied_vols.recomputed += 1;
-                if !self.agree(&problem, result.market_price, price, 0.0) {
-                    let got = format_args!("{implied_vol:?}, which gives {}", Stored(price));
-                    found.mismatch(
-                        "implied_vol",
-                        got,
-                        format_args!("one that gives {:?}", result.market_price),
-                    );
-                }
-            }
+        let implied_vol = match (present(result.implied_vol), result.status()) {
+            (Some(implied_vol), _) => implied_vol,
+            (None, Status::BelowBound) => 0.0,
+            (None, Status::AboveBound) => HIGH_VOL,
+            (None, _) => return,
+        };
+        self.implied_vols.of += 1;
+        let mut problem = Problem { vol: Some(implied_vol), ..problem };
+        pace.apply(&mut problem);
+        let Some(price) = self.second_opinion(&problem) else { return };
+        self.implied_vols.recomputed += 1;
+        let is_right = match result.status() {
+            Status::BelowBound if result.market_price < price => true,
+            Status::AboveBound if result.market_price > price => true,
+            _ => self.agree(&problem, result.market_price, price, ABSENT),
+        };
+        if !is_right {
+            let got = format_args!(
+                "{}, and {implied_vol:?} gives {}",
+                Stored(result.implied_vol),
+                Stored(price)
+            );
+            found.mismatch(
+                "implied_vol",
+                got,
+                format_args!("one that gives {:?}", result.market_price),
+            );
         }
     }
 
     /// The reference price, if the sample can afford it.
     fn second_opinion(&mut self, problem: &Problem) -> Option<f64> {
-        self.budget.affords(self.method.reference_cost(problem)).then(|| {
+        self.budget.affords(self.method.reference_cost(problem) as f64).then(|| {
             let mut valuation = [Valuation::refused(Status::Invalid)];
             StandardPricer::new(self.method, SimdLevel::SCALAR, &mut self.scratch)
                 .price(&[*problem], &mut valuation);

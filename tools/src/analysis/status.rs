@@ -72,7 +72,7 @@ fn status_of(result: &Priced, origin: Origin, can_price: bool, run: &RunNotes) -
     } else if !run.priced {
         Status::Unpriced
     } else if has_market_price && present(result.implied_vol).is_none() {
-        // Which bound is broken takes a model to tell, and either will do here.
+        // Which bound is broken takes a pricer to tell, so that is checked on a sample.
         result.status().clamp(Status::BelowBound, Status::AboveBound)
     } else if run.settings.matching.max_age.is_some_and(|max_age| age_ns > max_age.ns) {
         Status::Stale

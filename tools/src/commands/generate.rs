@@ -4,6 +4,7 @@ use crate::input::{self, Collector, InputOptions, SelectionOptions};
 use crate::output::Destination;
 use crate::synthetic;
 use std::path::PathBuf;
+use tickgate_core::tg::Contents;
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("origin").required(true)))]

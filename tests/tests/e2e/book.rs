@@ -1,0 +1,198 @@
+//! `tickgate run --contracts`, and the tables and filters that a desk runs with.
+
+use tickgate_tests::{Row, Tickgate};
+
+/// Trades, each as seconds after 15:00 UTC on 2 January 2024, symbol and price.
+fn trades(rows: &[(i64, &str, f64)]) -> String {
+    let row = |&(second, symbol, price)| format!("{},{symbol},{price},1\n", 1_704_207_600 + second);
+    "ts,symbol,price,size\n".to_owned() + &rows.iter().map(row).collect::<String>()
+}
+
+/// Runs, verifies every result, and gives them with the run's messages.
+fn run(tg: &Tickgate, files: &str, flags: &str) -> (Vec<Row>, String) {
+    let messages = tg.ok(&format!("run {files} -o out.tg --force {flags}")).stderr;
+    assert!(tg.ok(&format!("analyze out.tg {files}")).stdout.contains("verified"));
+    (tg.table("dump out.tg"), messages)
+}
+
+fn numbers(rows: &[Row], column: &str) -> Vec<f64> {
+    rows.iter().map(|row| row[column].parse().unwrap()).collect()
+}
+
+const FILES: &str = "--market market.csv --contracts book.csv";
+const ONE_CALL: &str = "symbol,type,strike,years,rate\n*,call,100,1,0.02\n";
+
+#[test]
+fn a_trade_reprices_its_own_contracts_and_the_wildcards_in_the_books_order() {
+    let tg = Tickgate::default();
+    tg.write("market.csv", trades(&[(0, "BRK.B", 10.0), (1, "C", 20.0)]));
+    tg.write(
+        "book.csv",
+        "symbol,type,strike,years,rate\nBRKB,call,1,1,0\n*,call,2,1,0\nGONE,call,3,1,0\n\
+         BRK/B,call,4,-1,0\nBRK.B,call,5,-1,0\n*,call,6,1,0\n",
+    );
+    let (rows, messages) = run(&tg, FILES, "--vol 0.2");
+    assert_eq!(numbers(&rows, "strike"), [1.0, 2.0, 4.0, 5.0, 6.0, 2.0, 6.0]);
+    assert_eq!([&rows[0]["symbol"], &rows[6]["symbol"]], ["BRK.B", "C"]);
+    for said in
+        ["at most 7 results", "3 of 6 contracts", "BRK.B, expired: 4-5", "GONE, no trade: 3"]
+    {
+        assert!(messages.contains(said), "{messages}");
+    }
+    tg.write("market.csv", trades(&[(0, "BRK.B", 10.0), (1, "BRK-B", 20.0)]));
+    tg.fails(&format!("run {FILES} -o other.tg"), 2, &["\"BRKB\" could be"]);
+}
+
+#[test]
+fn a_book_larger_than_a_lane_gives_the_same_results_on_every_layout() {
+    let tg = Tickgate::default();
+    tg.ok("generate --synthetic 300 -o market.tg");
+    let contract = |n: usize| {
+        let (symbol, style) = (["ALFA", "*", "BRAVO"][n % 3], ["american", "european"][n % 2]);
+        format!("{symbol},put,{style},{},0.5,0.03\n", 50 + n)
+    };
+    let book: String = (0..90).map(contract).collect();
+    tg.write("book.csv", format!("symbol,type,style,strike,years,rate\n{book}"));
+    let files = "--market market.tg --contracts book.csv";
+    let flags = "--steps 30 --vol price-stddev --window 2h --max-jump 0.5% --reprice change";
+    let (want, _) = run(&tg, files, &format!("{flags} --fused"));
+    assert!(want.iter().filter(|row| row["status"] == "ok").count() > 3000);
+    for layout in [
+        "--window-workers 3 --pricers 5 --lane-slots 2 --heartbeat 0",
+        "--window-workers 4 --fused --pace 1e5",
+    ] {
+        assert_eq!(run(&tg, files, &format!("{flags} {layout}")).0, want, "{layout}");
+    }
+    let (reference, _) =
+        run(&tg, files, &format!("{flags} --window-workers 3 --kernels reference"));
+    assert_eq!(numbers(&reference, "strike"), numbers(&want, "strike"));
+}
+
+#[test]
+fn reprice_thins_the_trades_and_a_warmup_gives_no_results() {
+    let tg = Tickgate::default();
+    tg.write("book.csv", ONE_CALL);
+    tg.write(
+        "market.csv",
+        trades(&[(0, "A", 1.0), (1, "A", 1.0), (9, "A", 2.0), (10, "A", 2.0), (11, "A", 3.0)]),
+    );
+    for (rule, spots) in [
+        ("trade", &[1.0, 1.0, 2.0, 2.0, 3.0][..]),
+        ("change", &[1.0, 2.0, 3.0]),
+        ("10s", &[1.0, 2.0]),
+    ] {
+        assert_eq!(
+            numbers(&run(&tg, FILES, &format!("--vol 0.2 --reprice {rule}")).0, "spot"),
+            spots
+        );
+    }
+    tg.write("earlier.csv", trades(&[(-86_400, "A", 1.0), (-86_399, "A", 2.0)]));
+    let (rows, _) =
+        run(&tg, &format!("{FILES} --warmup earlier.csv"), "--vol price-stddev --reprice change");
+    assert_eq!(numbers(&rows, "vol"), [0.5; 3]);
+    tg.fails(
+        "run --market earlier.csv --warmup market.csv --contracts book.csv -o no.tg",
+        2,
+        &["--warmup"],
+    );
+}
+
+#[test]
+fn a_jump_counts_only_once_the_next_trade_confirms_it() {
+    let tg = Tickgate::default();
+    tg.write("book.csv", ONE_CALL);
+    let prices = [100.0, 10.0, 101.0, 500.0, 110.0, 111.0, 1.0];
+    tg.write(
+        "market.csv",
+        trades(&(0..).zip(prices).map(|(second, price)| (second, "A", price)).collect::<Vec<_>>()),
+    );
+    let (rows, messages) = run(&tg, FILES, "--vol 0.2 --max-jump 5% --window-workers 2");
+    assert_eq!(numbers(&rows, "spot"), [100.0, 101.0, 111.0]);
+    assert!(messages.contains("held back 4 prints: 1 confirmed, 3 dropped"), "{messages}");
+}
+
+#[test]
+fn a_run_prices_as_price_does_with_the_curve_and_dividends_spelled_out() {
+    let tg = Tickgate::default();
+    tg.write("market.csv", "ts,symbol,price,size\n2024-01-02T05:00:00Z,BRK.B,100,1\n");
+    tg.write(
+        "book.csv",
+        "symbol,type,style,strike,years\nBRKB,call,american,95,0.5\nBRKB,put,european,95,0.1\n",
+    );
+    tg.write("rates.csv", "Years;Rate\n1;0,04\n0,25;0,02\n");
+    tg.write(
+        "dividends.csv",
+        "symbol,ex-date,amount\nBRKB,2024-01-02,9\nBRKB,2024-03-15,3\nOTHER,2024-02-01,1\n",
+    );
+    let (rows, _) =
+        run(&tg, FILES, "--vol 0.3 --rates rates.csv --dividends dividends.csv --greeks");
+    let rates = numbers(&rows, "rate");
+    assert!((rates[0] - 0.1 / 3.0).abs() < 1e-15 && rates[1] == 0.02, "{rates:?}");
+    // The clocks went forward on 10 March.
+    let ex_years = (73.0 * 24.0 - 1.0) / 8760.0;
+    tg.write(
+        "same.csv",
+        format!(
+            "type,style,spot,strike,years,rate,vol,dividends\ncall,american,100,95,0.5,{},0.3,{ex_years}:3\n\
+             put,european,100,95,0.1,0.02,0.3,\n",
+            rates[0]
+        ),
+    );
+    let want = tg.table("price same.csv --greeks");
+    for column in ["price", "delta"] {
+        for (got, want) in numbers(&rows, column).into_iter().zip(numbers(&want, column)) {
+            assert!((got - want).abs() < 1e-9, "{column}: {got} against {want}");
+        }
+    }
+    let (rows, messages) = run(&tg, FILES, "--vol 0.3");
+    assert!(rows[0]["status"] == "invalid" && messages.contains("--rates"), "{messages}");
+    tg.write("rates.csv", "years,rate\n1,4.5\n");
+    tg.fails(
+        &format!("run {FILES} --rates rates.csv -o no.tg"),
+        2,
+        &["rates.csv", "line 2", "0.045"],
+    );
+}
+
+#[test]
+fn in_trading_time_a_session_carries_a_trading_days_variance() {
+    let tg = Tickgate::default();
+    tg.write("market.csv", "ts,symbol,price,size\n2024-01-12T14:30:00Z,A,100,1\n");
+    // From Friday's open to its close, and to Tuesday's open after a holiday.
+    let price = 100.0 * 0.2 / (252.0 * std::f64::consts::TAU).sqrt();
+    tg.write(
+        "book.csv",
+        format!("symbol,type,strike,expiry,rate,market_price\nA,call,100,2024-01-12,0,{price}\nA,call,100,2024-01-16T14:30:00Z,0,{price}\n"),
+    );
+    let (rows, _) =
+        run(&tg, FILES, "--vol 0.2 --variance-time trading --model black-scholes --greeks");
+    for (column, want) in [("price", price), ("implied_vol", 0.2), ("vega", price / 0.2)] {
+        assert!(
+            numbers(&rows, column).iter().all(|got| (got / want - 1.0).abs() < 1e-4),
+            "{rows:?}"
+        );
+    }
+}
+
+#[test]
+fn every_model_and_style_verifies_with_market_prices() {
+    let tg = Tickgate::default();
+    tg.write("market.csv", trades(&[(0, "A", 100.0), (60, "A", 100.3), (120, "A", 100.1)]));
+    let mut book =
+        "symbol,type,style,exercises_per_year,strike,years,rate,market_price\n".to_owned();
+    for style in ["european,", "american,", "bermudan,4"] {
+        book.extend(
+            ["", "0.5", "15", "300"].map(|quote| format!("A,put,{style},110,1,0.05,{quote}\n")),
+        );
+    }
+    tg.write("book.csv", book);
+    for model in ["crr --steps 200", "black-scholes", "monte-carlo --paths 2000"] {
+        let (rows, _) = run(&tg, FILES, &format!("--vol price-stddev --model {model}"));
+        let statuses =
+            |rows: &[Row]| rows.iter().map(|row| row["status"].clone()).collect::<Vec<_>>();
+        assert_eq!(statuses(&rows[24..28]), ["ok", "below_bound", "ok", "above_bound"], "{model}");
+        assert_eq!([&rows[2]["status"], &rows[2]["price"]], ["no_volatility", ""]);
+        assert_eq!(rows[2]["implied_vol"].is_empty(), rows[26]["implied_vol"].is_empty());
+        assert_eq!(rows[28]["status"], if model.starts_with("monte") { "invalid" } else { "ok" });
+    }
+}
