@@ -117,7 +117,7 @@ fn claims_no_more_than_consistency_without_the_inputs() {
     assert_eq!(report["not_checked"], json!(["requests", "spots", "volatilities"]));
     let statuses: Vec<&String> = report["statuses"].as_object().unwrap().keys().collect();
     assert_eq!(statuses, ["expired", "invalid", "no_trade", "no_volatility", "ok", "warming"]);
-    assert!(tickgate.ok("analyze out.tg").stdout.contains("give --market and --requests"));
+    assert!(tickgate.ok("analyze out.tg").stdout.contains("give the run's inputs"));
 }
 
 /// A field's name in messages, and an edit that makes it wrong.

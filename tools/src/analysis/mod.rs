@@ -54,6 +54,8 @@ pub fn analyze(
     let mut dividends = [Dividend { years: 0.0, amount: 0.0 }; MAX_DIVIDENDS];
     let (file, stopped_early) = (results.name().to_owned(), results.stopped_early());
 
+    let request_count =
+        inputs.as_ref().filter(|it| !it.has_book()).map(|it| it.asked.record_count());
     let mut findings = Findings::default();
     let mut replay =
         inputs.map(|inputs| Replay::new(inputs, &run.settings, effort, total)).transpose()?;
