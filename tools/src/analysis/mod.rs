@@ -91,9 +91,11 @@ pub fn analyze(
             progress.set(position);
         }
     }
-    let requests =
-        replay.as_mut().filter(|_| !stopped_early).map(Replay::count_asks).transpose()?;
-    if let Some(requests) = requests.filter(|requests| *requests > total) {
+    let requests = match (request_count, &mut replay) {
+        (None, Some(replay)) if !stopped_early => Some(replay.count_asks()?),
+        _ => request_count,
+    };
+    if let Some(requests) = requests.filter(|requests| *requests > total && !stopped_early) {
         findings.at(total).mismatch(
             "result",
             "none",

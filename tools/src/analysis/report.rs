@@ -36,7 +36,7 @@ pub struct Report {
     pub verdict: Verdict,
     pub verified: bool,
     pub results: u64,
-    /// The results that the inputs ask for. None without them, or if the run was stopped early.
+    /// The results that the inputs ask for. None without them, or for a book that was stopped early.
     pub requests: Option<u64>,
     pub stopped_early: bool,
     pub digest: String,
