@@ -80,6 +80,17 @@ fn early_exercise_is_taken_out_of_an_american_forward() {
 }
 
 #[test]
+fn a_tree_is_used_only_when_asked_for() {
+    let tickgate = Tickgate::default();
+    tickgate.write("in.csv", download(100.0, &quotes(&tickgate, "XSP", 0.02)));
+    let [plain, converged, tree] = ["", "--model black-scholes", "--model crr"]
+        .map(|flags| tickgate.ok(&format!("price in.csv {flags}")).stdout);
+    assert!(plain == converged && plain != tree);
+    assert_recovers(&rows(&tree), 1e-3);
+    tickgate.fails("price in.csv --model monte-carlo", 2, &["leave out --model"]);
+}
+
+#[test]
 fn a_stale_spot_and_a_stale_quote_are_outvoted() {
     let tickgate = Tickgate::default();
     let stale = line("XSP250221C00150000", [1.0, 1.1], [1.0, 1.1]);

@@ -36,10 +36,11 @@ pub struct Args {
     /// Replace the files if they exist
     #[arg(long, requires = "files")]
     force: bool,
-    #[command(flatten)]
-    pricing: Pricing,
+    // Before `pricing`, which takes the flag out of the matches.
     #[command(flatten)]
     model: chain::ModelFlag,
+    #[command(flatten)]
+    pricing: Pricing,
     #[command(flatten)]
     backdrop: BackdropOptions,
     #[command(flatten)]
