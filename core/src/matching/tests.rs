@@ -81,7 +81,7 @@ fn the_first_status_that_applies_stands() {
     let rules = Rules { max_age_ns: Some(10), ..Rules::DEFAULT };
     let status = |contract: Contract, snapshot: Snapshot| {
         let mut result = Priced::BLANK;
-        rules.answer((100, 0), &contract, &snapshot, &mut result);
+        rules.answer((100, 0), &contract, &snapshot, &crate::terms::Terms::NONE, &mut result);
         result.status()
     };
     let option = |strike, years| Contract::european(Right::Put, strike, years, 0.0);

@@ -38,7 +38,7 @@ pub struct Args {
 
 impl Args {
     fn paths(&self) -> Vec<&std::path::PathBuf> {
-        self.files.paths().chain(self.terms.paths()).collect()
+        self.files.paths().chain(self.terms.paths()).chain(self.input.paths()).collect()
     }
 }
 
