@@ -45,7 +45,7 @@ pub fn value(
         return None;
     }
     let vol = vol.min(MAX_DEVIATION / sqrt(years));
-    let plan = Plan::new(simd, problem);
+    let plan = Plan::new(simd, problem, vol);
     let [price, slope, bend] = plan.solve(problem, vol, scratch);
     if !(price + slope + bend).is_finite() {
         return None;
@@ -82,6 +82,8 @@ pub fn value(
 /// How time is divided. It stays the same under the bumps for vega and rho.
 struct Plan {
     simd: SimdLevel,
+    /// The coarse steps from now to a stretch's end, were all as long as its own.
+    steps_to_end: f64,
     /// Bermudan dates that each end a stretch.
     dates: Option<Dates>,
     /// Whether exercise is open at any time, if only of use just before a dividend.
@@ -91,14 +93,16 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(simd: SimdLevel, problem: &Problem<'_>) -> Self {
+    fn new(simd: SimdLevel, problem: &Problem<'_>, vol: f64) -> Self {
         let (put, is_early) = (Put::equal_to(problem), may_exercise_early(problem));
         let dates = Dates::of(problem).filter(|dates| is_early && dates.count() <= MAX_DATES);
         let is_american = is_early && dates.is_none();
         let interest = put.rate - put.dividend_yield.min(0.0);
         let per_year = (STEPS_PER_INTEREST * interest).min(MAX_STEPS / problem.years);
         let exercise_steps_per_year = (is_american && put.gains_by_haste()).then_some(per_year);
-        Self { simd, dates, is_american, exercise_steps_per_year }
+        // The grid's error is in proportion to the deviation of the log price.
+        let steps_to_end = STEPS_TO_END * (3.0 * vol * sqrt(problem.years)).clamp(1.0, 8.0);
+        Self { simd, steps_to_end, dates, is_american, exercise_steps_per_year }
     }
 
     /// The price, and the first two derivatives of the equal put in its log price.
@@ -130,7 +134,8 @@ impl Plan {
         loop {
             let last_dividend = pending.last().map_or(0.0, |dividend| dividend.years);
             let start = last_dividend.max(next_date.unwrap_or(0.0));
-            let per_year = (STEPS_TO_END / end).max(self.exercise_steps_per_year.unwrap_or(0.0));
+            let per_year =
+                (self.steps_to_end / end).max(self.exercise_steps_per_year.unwrap_or(0.0));
             let coarse_steps = ceil(per_year * (end - start) - 1e-9).max(MIN_STEPS).min(MAX_STEPS);
             let steps = refinement * coarse_steps as u32;
             let step_years = (end - start) / f64::from(steps);

@@ -91,11 +91,11 @@ impl Tree {
             // A price at which the put is exercised now is one at which it would be later, too. So
             // if the window's lowest node ends up exercised, all under it were, all along.
             let mut nodes = self.sweep(simd, &mut windows, guess..high + 1, early..late);
-            if guess > low && windows.values[0] > windows.even_payoffs[0] {
+            if guess > low && !windows.is_exercised(0) {
                 nodes = self.sweep(simd, &mut windows, low..high + 1, early..late);
             }
             let exercised = windows.settle(nodes.clone());
-            boundary = boundary.map(|_| nodes.start + exercised - 1);
+            boundary = boundary.map(|node| node.min(nodes.start + exercised - 1));
             if early == 0 {
                 return self.put.strike * windows.settled_at(0).unwrap_or(self.payoff(0));
             }
@@ -203,19 +203,20 @@ impl<'a> Windows<'a> {
         Some(self.settled[(node - nodes.start) as usize])
     }
 
+    fn is_exercised(&self, at: usize) -> bool {
+        self.values[at] == self.even_payoffs[at] && self.values[at] > WORTHLESS
+    }
+
     /// Keeps the values of a finished block, and counts the exercised nodes at its foot.
     fn settle(&mut self, nodes: Range<i32>) -> i32 {
-        let (mut exercised, mut is_exercised) = (0, true);
-        let runs = self.settled[..nodes.len()].chunks_exact_mut(nodes.len() / self.lanes);
-        for (lane, run) in runs.enumerate() {
+        let (lanes, rows) = (self.lanes, nodes.len() / self.lanes);
+        for (lane, run) in self.settled[..nodes.len()].chunks_exact_mut(rows).enumerate() {
             for (row, settled) in run.iter_mut().enumerate() {
-                let at = row * self.lanes + lane;
-                *settled = self.values[at];
-                is_exercised &= *settled == self.even_payoffs[at];
-                exercised += i32::from(is_exercised);
+                *settled = self.values[row * lanes + lane];
             }
         }
         self.nodes = Some(nodes);
-        exercised
+        let places = (0..lanes).flat_map(|lane| (0..rows).map(move |row| row * lanes + lane));
+        places.take_while(|&at| self.is_exercised(at)).count() as i32
     }
 }

@@ -15,13 +15,13 @@ use super::*;
 use crate::record::Right::{self, Call, Put};
 use crate::record::{Status, Style};
 
-const BLACK_SCHOLES: Method = Method { model: Model::BlackScholes, ..Method::DEFAULT };
+pub(super) const BLACK_SCHOLES: Method = Method { model: Model::BlackScholes, ..Method::DEFAULT };
 
-fn tree(steps: u32) -> Method {
+pub(super) fn tree(steps: u32) -> Method {
     Method { steps, ..Method::DEFAULT }
 }
 
-fn plain(method: Method) -> Method {
+pub(super) fn plain(method: Method) -> Method {
     Method { kernels: Kernels::Reference, ..method }
 }
 
@@ -59,7 +59,7 @@ pub(super) fn log_uniform(rng: &mut Rng, low: f64, high: f64) -> f64 {
 }
 
 /// A problem that reaches every probability of going up, mostly struck where the tree has weight.
-fn random_problem(rng: &mut Rng, steps: u32) -> Problem<'static> {
+pub(super) fn random_problem(rng: &mut Rng, steps: u32) -> Problem<'static> {
     let (spot, years) = (log_uniform(rng, 0.01, 1e5), log_uniform(rng, 1e-5, 10.0));
     let (rate, dividend_yield) = (rng.f64() * 0.25 - 0.05, rng.f64() * 0.1 - 0.02);
     let carry = rate - dividend_yield;
@@ -89,7 +89,7 @@ fn wild(rng: &mut Rng, usual: f64) -> f64 {
     if rng.u8(..3) == 0 { extremes[rng.usize(..extremes.len())] } else { usual }
 }
 
-fn wild_problem(rng: &mut Rng) -> Problem<'static> {
+pub(super) fn wild_problem(rng: &mut Rng) -> Problem<'static> {
     let inputs = [100.0, 100.0, 1.0, 0.03, 0.03, 0.2].map(|usual| wild(rng, usual));
     european(if rng.bool() { Call } else { Put }, inputs)
 }
