@@ -136,7 +136,7 @@ impl Plan {
             let start = last_dividend.max(next_date.unwrap_or(0.0));
             let per_year =
                 (self.steps_to_end / end).max(self.exercise_steps_per_year.unwrap_or(0.0));
-            let coarse_steps = ceil(per_year * (end - start) - 1e-9).max(MIN_STEPS).min(MAX_STEPS);
+            let coarse_steps = ceil(per_year * (end - start) - 1e-9).clamp(MIN_STEPS, MAX_STEPS);
             let steps = refinement * coarse_steps as u32;
             let step_years = (end - start) / f64::from(steps);
             let variance = path.vol * (path.vol * step_years);

@@ -98,18 +98,20 @@ impl<'a> Grid<'a> {
     /// place between them. Euler and Maclaurin's formula gives that amount, and it is put back.
     pub fn exercise(&mut self, payoff: impl Fn(f64) -> f64) {
         let mut spots = Ladder::new(self.axis.lowest, self.axis.spacing);
-        let mut last_gain = 0.0;
-        for node in 0..self.axis.len {
+        let (values, gains) = (&mut self.values[..self.axis.len], &mut self.spare[..self.axis.len]);
+        for (value, gain) in values.iter_mut().zip(gains.iter_mut()) {
             let payoff = payoff(spots.climb()).max(-1.0);
-            let gain = payoff - self.values[node];
-            self.values[node] = self.values[node].max(payoff);
-            if node > 0 && (gain > 0.0) != (last_gain > 0.0) {
-                let place = last_gain / (last_gain - gain);
-                let area = 0.5 * (last_gain - gain).abs() * (place * (place - 1.0) + 1.0 / 6.0);
-                self.values[node - 1] += area * (1.0 - place);
-                self.values[node] += area * place;
+            (*value, *gain) = (value.max(payoff), payoff - *value);
+        }
+        for (first, &[before, low, high, after]) in gains.array_windows().enumerate() {
+            if (low > 0.0) != (high > 0.0) {
+                let place = low / (low - high);
+                // Blending the slopes at both nodes keeps the price from jumping as a kink passes one.
+                let slope = 0.5 * ((high - before) * (1.0 - place) + (after - low) * place);
+                let area = 0.5 * slope.abs() * (place * (place - 1.0) + 1.0 / 6.0);
+                values[first + 1] += area * (1.0 - place);
+                values[first + 2] += area * place;
             }
-            last_gain = gain;
         }
     }
 }

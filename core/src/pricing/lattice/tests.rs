@@ -234,7 +234,8 @@ fn greeks_match_finite_differences_and_leave_the_price_alone() {
             });
             ((up - down) / (2.0 * bump), (up + down - 2.0 * middle) / (bump * bump))
         };
-        let (delta, gamma) = differences(0, 3.0 * vol * years.sqrt() + 1e-3);
+        // A narrower bump would magnify the error of the prices beyond that of gamma.
+        let (delta, gamma) = differences(0, 12.0 * vol * years.sqrt() + 1e-3);
         let vega = if vol > 0.0 { differences(2, 0.03 * vol).0 } else { 0.0 };
         let want = [delta, gamma, vega, differences(3, 1e-3 * years).0, differences(1, 2e-4).0];
         let floors = [1e-3, 3e-4, 0.05, 0.05, 0.05];
