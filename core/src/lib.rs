@@ -17,6 +17,7 @@ pub mod pipeline;
 mod pool;
 mod prefetch;
 pub mod pricing;
+mod queue;
 pub mod record;
 mod stage;
 pub mod symbol;

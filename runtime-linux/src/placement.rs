@@ -1,6 +1,6 @@
 //! Deals a layout's stages out to cores.
 
-use tickgate_core::pipeline::{Layout, Pricers, Role};
+use tickgate_core::pipeline::{Layout, Role};
 
 /// Places among a run's cores. Workers get a core each for as long as there are any; spare cores
 /// go first to file I/O, then to the sources and the sink.
@@ -18,8 +18,7 @@ pub(crate) struct Placement {
 impl Placement {
     pub fn new(layout: &Layout, cores: usize) -> Self {
         let window_workers = layout.window_workers;
-        let workers =
-            window_workers + if let Pricers::Separate(count) = layout.pricers { count } else { 0 };
+        let workers = window_workers + layout.pricer_stages();
         let spare = cores.saturating_sub(workers).min(3);
         let cores_used = cores.min(spare + workers);
         // Without a spare core, each end of the stream stays beside the workers next to it.
@@ -37,6 +36,7 @@ impl Placement {
         match role {
             Role::Source => self.sources,
             Role::WindowWorker => (self.first_worker + nth) % self.cores_used,
+            Role::Dealer => self.of(Role::WindowWorker, 0),
             Role::Pricer => (self.first_worker + self.window_workers + nth) % self.cores_used,
             _ => self.sink,
         }
@@ -46,6 +46,7 @@ impl Placement {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use tickgate_core::pipeline::Pricers;
 
     fn places(window_workers: usize, pricers: usize, cores: usize) -> Vec<usize> {
         let layout =

@@ -12,6 +12,7 @@ mod settings;
 mod synthetic;
 
 use clap::Parser;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// Prices a stream of option requests against trades: in order, in microseconds, with the same
@@ -24,7 +25,13 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    exit::report(Cli::parse().command.run())
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let mut command = Cli::parse_from(&words).command;
+    if let commands::Command::Run(args) = &command {
+        words.splice(2..2, args.preset_flags().into_iter().map(OsString::from));
+        command = Cli::parse_from(&words).command;
+    }
+    exit::report(command.run())
 }
 
 #[cfg(test)]

@@ -5,12 +5,24 @@ use crate::record::{ABSENT, Contract, Kind, Priced, Status, Tick, present};
 use crate::terms::Terms;
 use crate::volatility::Print;
 
+/// The records that set the spot, feed the volatility and reprice the book.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Spot {
+    /// Trades that set the last price.
+    RegularTrade,
+    /// Every trade.
+    AnyTrade,
+    /// Quotes with both sides that are not crossed: each as a trade of size one at its middle.
+    Mid,
+}
+
 /// How requests are matched to trades.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Rules {
-    /// Whether trades that do not set the last price count as well.
-    pub all_trades: bool,
+    /// Which records count.
+    pub spot: Spot,
     /// A result whose spot is older than this is [`Status::Stale`].
     pub max_age_ns: Option<i64>,
     /// A print further than this share from the last price counts only if the next one confirms it.
@@ -24,7 +36,7 @@ pub struct Rules {
 impl Rules {
     /// Regular trades only, of any age, each of which reprices the book.
     pub const DEFAULT: Self = Self {
-        all_trades: false,
+        spot: Spot::RegularTrade,
         max_age_ns: None,
         max_jump: None,
         reprice: Reprice::Trade,
@@ -34,11 +46,19 @@ impl Rules {
     /// What `tick` says of its symbol's price, if it counts.
     #[inline]
     pub(crate) fn print(&self, tick: &Tick) -> Option<Print> {
-        let counts = tick.head.kind == Kind::TRADE && (tick.is_regular() || self.all_trades);
-        (counts && is_positive(tick.price) && is_positive(tick.size)).then_some(Print {
+        let (price, size) = match (self.spot, tick.head.kind) {
+            (Spot::RegularTrade, Kind::TRADE) if tick.is_regular() => (tick.price, tick.size),
+            (Spot::AnyTrade, Kind::TRADE) => (tick.price, tick.size),
+            (Spot::Mid, Kind::QUOTE) => {
+                let (bid, ask) = (tick.bid()?.price, tick.ask()?.price);
+                (0.0 < bid && bid <= ask).then(|| (bid.midpoint(ask), 1.0))?
+            }
+            _ => return None,
+        };
+        (is_positive(price) && is_positive(size)).then_some(Print {
             time_ns: tick.head.time_ns,
-            price: tick.price,
-            size: tick.size,
+            price,
+            size,
         })
     }
 

@@ -6,7 +6,7 @@ mod jumps;
 mod overlapping;
 mod sharded;
 
-pub use answer::Rules;
+pub use answer::{Rules, Spot};
 pub use book::Reprice;
 pub(crate) use book::{Book, Cursor};
 pub use jumps::JumpCounts;

@@ -1,7 +1,10 @@
 //! What a pipeline is to do, and with how many stages.
 
 use crate::matching::{Rules, Windows};
+use crate::queue::QueueKind;
+use crate::stage::Heartbeat;
 use crate::tg::{Columns, Contents, Header};
+use core::num::NonZero;
 
 /// Who prices the matched requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +18,29 @@ pub enum Pricers {
     Separate(usize),
 }
 
+/// How matched requests reach the pricers. Where none are separate, a queue leads to the sink.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Dispatch {
+    /// Each reads them all from a gate, and takes those in its turn.
+    Gate,
+    /// They compete for them, one at a time.
+    Queue(QueueKind),
+    /// As `Queue`, but only whole batches of this size are dealt, each when the last is finished.
+    Batch(QueueKind, NonZero<usize>),
+}
+
+impl Dispatch {
+    /// The queue, and the length of a batch or zero.
+    pub(super) const fn queue(self) -> Option<(QueueKind, usize)> {
+        match self {
+            Self::Gate => None,
+            Self::Queue(kind) => Some((kind, 0)),
+            Self::Batch(kind, len) => Some((kind, len.get())),
+        }
+    }
+}
+
 /// The stages of a pipeline. Apart from [`Pricers::None`], nothing here changes a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -23,17 +49,23 @@ pub struct Layout {
     pub window_workers: usize,
     /// Who prices.
     pub pricers: Pricers,
-    /// The tuples that each lane holds: a power of two.
+    /// How separate pricers get their work.
+    pub dispatch: Dispatch,
+    /// The tuples that each lane or queue holds: a power of two.
     pub lane_slots: usize,
-    /// A worker raises its watermark after this many tuples, as well as whenever it stalls.
-    /// With zero it does so only then.
-    pub heartbeat: usize,
+    /// When workers raise their watermarks.
+    pub heartbeat: Heartbeat,
 }
 
 impl Layout {
     /// One window worker that also prices.
-    pub const DEFAULT: Self =
-        Self { window_workers: 1, pricers: Pricers::Fused, lane_slots: 2048, heartbeat: 256 };
+    pub const DEFAULT: Self = Self {
+        window_workers: 1,
+        pricers: Pricers::Fused,
+        dispatch: Dispatch::Gate,
+        lane_slots: 2048,
+        heartbeat: Heartbeat::Every(NonZero::new(256).unwrap()),
+    };
 
     /// The [`Pricer`](crate::pricing::Pricer)s that the layout needs.
     pub const fn pricer_count(&self) -> usize {
@@ -44,8 +76,12 @@ impl Layout {
         }
     }
 
-    pub(super) const fn pricer_stages(&self) -> usize {
-        if let Pricers::Separate(count) = self.pricers { count } else { 0 }
+    /// The stages with the [`Role::Pricer`](super::Role::Pricer).
+    pub const fn pricer_stages(&self) -> usize {
+        match self.pricers {
+            Pricers::Separate(count) => count,
+            Pricers::None | Pricers::Fused => self.dispatch.queue().is_some() as usize,
+        }
     }
 }
 

@@ -15,8 +15,9 @@ mod wiring;
 
 pub use crate::block::{Emptier, Filler};
 pub use crate::fault::Fault;
-pub use crate::matching::{JumpCounts, Reprice, Rules, Windows};
-pub use crate::stage::{Clock, Progress, Stage};
+pub use crate::matching::{JumpCounts, Reprice, Rules, Spot, Windows};
+pub use crate::queue::QueueKind;
+pub use crate::stage::{Clock, Heartbeat, Progress, Stage};
 pub use crate::window::Span;
-pub use config::{Config, Layout, Pricers};
+pub use config::{Config, Dispatch, Layout, Pricers};
 pub use wiring::{Memory, Parts, Pipeline, Role, Task};

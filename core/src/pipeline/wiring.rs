@@ -6,15 +6,17 @@ use crate::block::{self, Emptier, Filler};
 use crate::gate::{Gate, Shape};
 use crate::matching::{Book, JumpCounts, JumpFilter, Market, Share};
 use crate::pricing::Pricer;
+use crate::queue::Queue;
 use crate::record::{Priced, Record, Status};
 use crate::stage::{
-    Answers, Event, Matcher, Outlet, PricerStage, Sink, Source, Stage, Timing, Valuer, WindowWorker,
+    Answers, Dealer, Event, Matcher, Outlet, PricerStage, Sink, Source, Stage, Table, Taker,
+    Timing, Valuer, WindowWorker,
 };
 use crate::terms::Terms;
 use crate::tg::Contents;
 use crate::volatility::Estimator;
 use bytemuck::Zeroable;
-use core::sync::atomic::AtomicBool;
+use core::sync::atomic::{AtomicBool, AtomicU64};
 
 /// Few, so that a block is still in cache when its source reads it.
 const INPUT_BLOCKS: usize = 2;
@@ -40,6 +42,8 @@ pub enum Role {
     Source,
     /// Keeps windows and matches requests, and may price them too.
     WindowWorker,
+    /// Fills the queue that pricers compete for.
+    Dealer,
     /// Prices.
     Pricer,
     /// Gathers the results.
@@ -93,8 +97,15 @@ impl<'m> Pipeline<'m> {
             Arena::bytes_for::<WindowWorker<E>>(1),
             Market::<E>::bytes_needed(&config.windows, workers, history_len),
         ]);
+        let (queue, batch_len) = match layout.dispatch.queue() {
+            Some((kind, batch_len)) => (Queue::bytes_needed(kind, layout.lane_slots), batch_len),
+            None => (0, 0),
+        };
         Memory {
             gates: total(&[
+                queue,
+                Arena::bytes_for::<Table>(1),
+                Arena::bytes_for::<AtomicU64>(1),
                 Arena::SLACK_BYTES,
                 Gate::<Event>::bytes_needed(events),
                 Gate::<Priced>::bytes_needed(matched),
@@ -104,10 +115,12 @@ impl<'m> Pipeline<'m> {
             ]),
             pools: total(&[
                 Arena::SLACK_BYTES,
-                Arena::bytes_for::<Task>(inputs + workers + pricers + 1),
+                Arena::bytes_for::<Task>(inputs + workers + pricers + 2),
                 Arena::bytes_for::<Filler>(inputs),
                 Arena::bytes_for::<Source>(1) * inputs,
                 worker.saturating_mul(workers),
+                Arena::bytes_for::<Dealer>(1),
+                Arena::bytes_for::<Priced>(batch_len),
                 Arena::bytes_for::<PricerStage>(1) * pricers,
                 Arena::bytes_for::<Sink>(1),
                 Arena::bytes_for::<JumpCounts>(1),
@@ -134,14 +147,15 @@ impl<'m> Pipeline<'m> {
         let mut matched = Gate::new(&mut gates, matched, Priced::BLANK)?;
         let priced = (pricer_stages > 0).then(|| Gate::new(&mut gates, priced, Priced::BLANK));
         let mut priced = priced.transpose()?;
+        let jams = &*gates.place(AtomicU64::new(0))?;
         let mut pricers = parts.pricers.into_iter();
         let mut outlet = |gate: &mut Gate<'m, Priced>, prices: bool| {
             let pricer = prices.then(|| pricers.next().expect("a pricer for each that prices"));
             let valuer = pricer.map(|pricer| Valuer::new(pricer, parts.terms, record_lines));
-            Outlet::new(gate.writer(), valuer, record_lines, layout.heartbeat)
+            Outlet::new(gate.writer(), valuer, record_lines, layout.heartbeat, jams)
         };
 
-        let mut tasks = pools.list(config.inputs.len() + workers + pricer_stages + 1)?;
+        let mut tasks = pools.list(config.inputs.len() + workers + pricer_stages + 2)?;
         let mut inputs = pools.list(config.inputs.len())?;
         for (index, input) in config.inputs.iter().enumerate() {
             let timing = timing(config, index);
@@ -177,7 +191,18 @@ impl<'m> Pipeline<'m> {
             let worker = WindowWorker { events: events.reader(), matcher, stop: parts.stop };
             tasks.push(Task { role: Role::WindowWorker, stage: pools.place(worker)? });
         }
-        if let Some(priced) = &mut priced {
+        if let (Some(priced), Some((kind, batch_len))) = (&mut priced, layout.dispatch.queue()) {
+            const { assert!(size_of::<Taker>() <= size_of::<PricerStage>()) };
+            let queue = Queue::new(&mut gates, kind, layout.lane_slots)?;
+            let table = &*gates.place(Table::new(queue))?;
+            let dealer =
+                Dealer::new(matched.reader(), table, pools.filled(batch_len, Priced::BLANK)?);
+            tasks.push(Task { role: Role::Dealer, stage: pools.place(dealer)? });
+            for _ in 0..pricer_stages {
+                let out = outlet(priced, matches!(layout.pricers, Pricers::Separate(_)));
+                tasks.push(Task { role: Role::Pricer, stage: pools.place(Taker { table, out })? });
+            }
+        } else if let Some(priced) = &mut priced {
             for share in Share::among(pricer_stages) {
                 let pricer =
                     PricerStage { matched: matched.reader(), out: outlet(priced, true), share };
@@ -206,9 +231,10 @@ fn timing(config: &Config, input: usize) -> Timing {
 const fn shapes(config: &Config) -> [Shape; 3] {
     let (workers, pricers) = (config.layout.window_workers, config.layout.pricer_stages());
     let lane_slots = config.layout.lane_slots;
+    let readers = if pricers > 0 && config.layout.dispatch.queue().is_none() { pricers } else { 1 };
     [
         Shape { writers: config.inputs.len(), readers: workers, lane_slots },
-        Shape { writers: workers, readers: if pricers > 0 { pricers } else { 1 }, lane_slots },
+        Shape { writers: workers, readers, lane_slots },
         Shape { writers: pricers, readers: 1, lane_slots },
     ]
 }

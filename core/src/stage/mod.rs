@@ -2,6 +2,7 @@
 //!
 //! A stage never waits, so any number can take turns on one core, in any order.
 
+mod dealer;
 mod event;
 mod outlet;
 mod pricer;
@@ -10,7 +11,9 @@ mod source;
 mod valuer;
 mod worker;
 
+pub(crate) use dealer::{Dealer, Table, Taker};
 pub(crate) use event::Event;
+pub use outlet::Heartbeat;
 pub(crate) use outlet::Outlet;
 pub(crate) use pricer::PricerStage;
 pub(crate) use sink::Sink;

@@ -4,6 +4,21 @@ use super::valuer::{BATCH, Valuer};
 use super::{POLL_TUPLES, Progress};
 use crate::gate::{Batch, Keyed, Pause, Writer};
 use crate::record::Priced;
+use core::num::NonZero;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// When a worker raises its watermark. It always does so when its own lane fills or ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Heartbeat {
+    /// After this many tuples, and whenever it runs out of input.
+    Every(NonZero<usize>),
+    /// Whenever it runs out of input.
+    WhenIdle,
+    /// Only once some lane has filled, without which the pipeline would deadlock. Results wait
+    /// for later ones, as in the thesis's "NO HB".
+    Withheld,
+}
 
 impl Keyed for Priced {
     #[inline]
@@ -18,8 +33,10 @@ pub(crate) struct Outlet<'m> {
     valuer: Option<Valuer<'m>>,
     /// The lines of a result that are in use.
     pub record_lines: usize,
-    /// The input tuples between watermarks, or zero to publish one only when stalled.
-    heartbeat: usize,
+    heartbeat: Heartbeat,
+    /// How often any outlet that withholds heartbeats has found its lane full.
+    jams: &'m AtomicU64,
+    jams_seen: u64,
     tuples_since_heartbeat: usize,
 }
 
@@ -28,18 +45,32 @@ impl<'m> Outlet<'m> {
         writer: Writer<'m, Priced>,
         valuer: Option<Valuer<'m>>,
         record_lines: usize,
-        heartbeat: usize,
+        heartbeat: Heartbeat,
+        jams: &'m AtomicU64,
     ) -> Self {
-        Self { writer, valuer, record_lines, heartbeat, tuples_since_heartbeat: 0 }
+        Self {
+            writer,
+            valuer,
+            record_lines,
+            heartbeat,
+            jams,
+            jams_seen: 0,
+            tuples_since_heartbeat: 0,
+        }
     }
 
     /// The most input tuples that this poll may take.
     #[inline]
     pub fn budget(&self) -> usize {
         match self.heartbeat {
-            0 => POLL_TUPLES,
-            every => POLL_TUPLES.min(every - self.tuples_since_heartbeat),
+            Heartbeat::Every(tuples) => POLL_TUPLES.min(tuples.get() - self.tuples_since_heartbeat),
+            Heartbeat::WhenIdle | Heartbeat::Withheld => POLL_TUPLES,
         }
+    }
+
+    #[inline]
+    pub fn is_full(&mut self) -> bool {
+        self.writer.is_full()
     }
 
     /// Builds a result in place, unless the batch or the lane is full.
@@ -60,7 +91,12 @@ impl<'m> Outlet<'m> {
         self.tuples_since_heartbeat += tuples;
         // A worker that stalls with its watermark unsaid would deadlock the rest.
         let stalled = pause.is_some() || self.writer.is_full();
-        if stalled || (1..=self.tuples_since_heartbeat).contains(&self.heartbeat) {
+        let is_due = match self.heartbeat {
+            Heartbeat::Every(tuples) => stalled || self.tuples_since_heartbeat >= tuples.get(),
+            Heartbeat::WhenIdle => stalled,
+            Heartbeat::Withheld => self.is_jammed() || pause == Some(Pause::Cut),
+        };
+        if is_due {
             self.writer.heartbeat(next_seq);
             self.tuples_since_heartbeat = 0;
         } else {
@@ -72,5 +108,14 @@ impl<'m> Outlet<'m> {
             Some(Pause::Waiting) | None => return Progress::of(tuples > 0 || staged > 0),
         }
         Progress::Done
+    }
+
+    /// Whether any lane has been full since the last call.
+    fn is_jammed(&mut self) -> bool {
+        if self.writer.is_full() {
+            self.jams.fetch_add(1, Relaxed);
+        }
+        let jams = self.jams.load(Relaxed);
+        core::mem::replace(&mut self.jams_seen, jams) != jams
     }
 }

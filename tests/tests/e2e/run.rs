@@ -83,10 +83,35 @@ fn no_layout_changes_a_bit() {
         "--window-workers 8 --pricers 19 --heartbeat 0 --lane-slots 2",
         "--window-workers 2 --pricers 3 --lane-slots 1 --idle sleep",
         "--pace 100000 --idle yield --simd scalar",
+        "--window-workers 3 --pricers 4 --heartbeat never --lane-slots 4",
+        "--pricers 3 --dispatch queue --queue spin-lock",
+        "--pricers 3 --dispatch queue --queue list --heartbeat never --lane-slots 2",
+        "--window-workers 2 --pricers 3 --dispatch batch --batch 7 --lane-slots 2",
+        "--fused --dispatch batch",
         "--max-symbols 16000 --panes 700",
     ] {
         assert_eq!(verified(&tg, &format!("--window 1h {layout}"))["digest"], want, "{layout}");
     }
+}
+
+#[test]
+fn a_preset_is_flags_that_others_override() {
+    let tg = with_synthetic_day(3000);
+    let thesis = verified(&tg, "--vol price-stddev --window 1h --advance 50ms");
+    assert_eq!(verified(&tg, "--preset E7C")["digest"], thesis["digest"]);
+    let overridden = verified(&tg, "--preset e7c --pricers 5 --window 2h")["run"].clone();
+    assert_eq!(overridden["settings"]["volatility"]["window"], "2h");
+    assert!(overridden["layout"].as_str().unwrap().starts_with("2 window workers and 5 pricers"));
+    assert!(verified(&tg, "--preset E7P --fused")["statuses"]["ok"].is_u64());
+
+    for preset in ["E1F", "E2F", "E3F", "E4F", "E5P", "E5F", "E6P", "E6F", "E6C"] {
+        tg.ok(&format!("run --market market.tg --preset {preset} --steps 50 -o out.tg --force"));
+        tg.ok("analyze out.tg --market market.tg --thesis-call");
+        let last = tg.table("dump out.tg").pop().unwrap();
+        assert_eq!((last["seq"].as_str(), last["strike"].parse()), ("2999", Ok(75.0)), "{preset}");
+        assert_eq!(last["price"].is_empty(), preset.ends_with('P'), "{preset}");
+    }
+    tg.fails("run --market market.tg --preset E7F -o no.tg", 2, &["--requests"]);
 }
 
 #[test]

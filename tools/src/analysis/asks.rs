@@ -71,7 +71,7 @@ impl Asks {
         }
         Ok(Self {
             symbols,
-            market: Market::new(inputs.market, &places, settings.matching.trades)?,
+            market: Market::new(inputs.market, &places, &settings.matching)?,
             settings: settings.clone(),
             requests,
             numbers,

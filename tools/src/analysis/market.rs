@@ -1,7 +1,7 @@
 //! The trades of a run's market files, in the run's order.
 
 use super::history::Trade;
-use crate::settings::Trades;
+use crate::settings::{Matching, Spot, Trades};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use tickgate_core::record::{Kind, Tick};
@@ -13,7 +13,7 @@ pub struct Market {
     files: Vec<Source>,
     /// Each file that has a trade waiting, by that trade's time and then by its own place.
     order: BinaryHeap<Reverse<(i64, usize)>>,
-    counted: Trades,
+    matching: Matching,
 }
 
 struct Source {
@@ -24,11 +24,11 @@ struct Source {
 }
 
 impl Market {
-    /// The `counted` trades of `symbols`. Earlier `files` win ties.
+    /// The trades of `symbols` that count, or their quotes as trades. Earlier `files` win ties.
     pub fn new(
         files: Vec<Reader>,
         symbols: &HashMap<Name, usize>,
-        counted: Trades,
+        matching: &Matching,
     ) -> Result<Self, Error> {
         let source = |file: Reader| Source {
             symbols: file.symbols().iter().map(|entry| symbols.get(&entry.name).copied()).collect(),
@@ -36,7 +36,7 @@ impl Market {
             waiting: None,
         };
         let files = files.into_iter().map(source).collect();
-        let mut market = Self { files, order: BinaryHeap::new(), counted };
+        let mut market = Self { files, order: BinaryHeap::new(), matching: matching.clone() };
         (0..market.files.len()).try_for_each(|file| market.refill(file))?;
         Ok(market)
     }
@@ -58,8 +58,17 @@ impl Market {
         let Source { ticks, symbols, waiting } = &mut self.files[file];
         for tick in ticks {
             let tick @ Tick { head, price, size, .. } = tick?;
-            if head.kind == Kind::TRADE
-                && (tick.is_regular() || self.counted == Trades::All)
+            let (counts, price, size) = match (self.matching.spot, tick.bid().zip(tick.ask())) {
+                (Spot::Trade, _) => {
+                    let counts = tick.is_regular() || self.matching.trades == Trades::All;
+                    (head.kind == Kind::TRADE && counts, price, size)
+                }
+                (Spot::Mid, Some((bid, ask))) if head.kind == Kind::QUOTE => {
+                    (bid.price > 0.0 && ask.price >= bid.price, bid.price.midpoint(ask.price), 1.0)
+                }
+                (Spot::Mid, _) => continue,
+            };
+            if counts
                 && [price, size].iter().all(|value| value.is_finite() && *value > 0.0)
                 && let Some(symbol) = symbols[head.symbol as usize]
             {

@@ -1,18 +1,19 @@
 //! The files that a run reads, for `run` and for `analyze`, which must read them alike.
 
-use super::{InputOptions, Symbols, merge, open};
-use anyhow::{Result, ensure};
+use super::{InputOptions, Symbols, merge, open, temporary_file};
+use anyhow::{Result, bail, ensure};
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use tickgate_core::record::{Contract, Request, Right};
 use tickgate_core::symbol::Name;
-use tickgate_core::tg::Contents;
-use tickgate_linux::tg::Reader;
+use tickgate_core::tg::{Columns, Contents, Header};
+use tickgate_linux::tg::{Ending, Reader, Writer};
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(group(clap::ArgGroup::new("asked").requires("market")))]
 pub struct RunFiles {
     /// Trades, in any format that `generate` reads. Of trades with one time, an earlier file's go first
-    #[arg(long, value_name = "FILE", num_args = 1.., requires = "asked")]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
     market: Vec<PathBuf>,
     /// The options to price, each at its own time
     #[arg(long, value_name = "FILE", group = "asked")]
@@ -20,6 +21,9 @@ pub struct RunFiles {
     /// A standing book: each trade reprices its symbol's contracts
     #[arg(long, value_name = "FILE", group = "asked")]
     contracts: Option<PathBuf>,
+    /// A book of the thesis's one call on every symbol: strike 75, 3 years, rate 0.06
+    #[arg(long, group = "asked")]
+    thesis_call: bool,
     /// Earlier days' trades, which fill the windows and reprice nothing
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "market")]
     warmup: Vec<PathBuf>,
@@ -41,23 +45,43 @@ impl RunFiles {
         self.market.iter().chain(&self.requests).chain(&self.contracts).chain(&self.warmup)
     }
 
+    /// Whether anything is asked for.
+    pub fn asks(&self) -> bool {
+        self.requests.is_some() || self.contracts.is_some() || self.thesis_call
+    }
+
     /// Opens the files, if any were named. Trades that are `paced` have to come from one.
     pub fn open(&self, options: &InputOptions, paced: bool) -> Result<Option<RunInputs>> {
-        let (path, contents) = match (&self.requests, &self.contracts) {
-            (Some(requests), _) => (requests, Contents::Requests),
-            (_, Some(contracts)) => (contracts, Contents::Book),
-            (None, None) => return Ok(None),
+        let open_one = |path, contents| {
+            anyhow::Ok(open(std::slice::from_ref(path), options, Some(contents))?.remove(0))
         };
-        let asked = open(std::slice::from_ref(path), options, Some(contents))?.remove(0);
+        let asked = match (&self.requests, &self.contracts) {
+            (Some(requests), _) => open_one(requests, Contents::Requests)?,
+            (_, Some(contracts)) => open_one(contracts, Contents::Book)?,
+            _ if self.thesis_call => thesis_call()?,
+            _ if self.market.is_empty() => return Ok(None),
+            _ => bail!("--market needs either --requests or --contracts"),
+        };
         let mut market = open(&self.warmup, options, Some(Contents::Market))?;
         let warmup_files = market.len();
-        if paced && contents == Contents::Book && self.market.len() > 1 {
+        if paced && asked.header().contents == Contents::Book && self.market.len() > 1 {
             market.push(merge(&self.market, options, Some(Contents::Market))?);
         } else {
             market.extend(open(&self.market, options, Some(Contents::Market))?);
         }
         RunInputs::new(market, warmup_files, asked).map(Some)
     }
+}
+
+fn thesis_call() -> Result<Reader> {
+    let (name, header) =
+        ("the thesis's call", Header { contents: Contents::Book, columns: Columns::NONE });
+    let mut book = Writer::new(temporary_file()?, name.to_owned(), header, "")?;
+    book.push(&Request::standing(
+        Request::ANY_SYMBOL,
+        &Contract::european(Right::Call, 75.0, 3.0, 0.06),
+    ))?;
+    Ok(Reader::new(book.finish(Ending::Complete)?, name.to_owned())?)
 }
 
 impl RunInputs {

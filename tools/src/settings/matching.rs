@@ -4,11 +4,15 @@ use crate::duration::Duration;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 use tickgate_core::pipeline::{self, Rules};
+use tickgate_core::tg::SymbolEntry;
 
 #[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[command(next_help_heading = "Matching")]
 pub struct Matching {
-    /// Which trades set the spot and feed the volatility
+    /// What sets the spot, feeds the volatility and reprices a book
+    #[arg(long, value_enum, default_value_t = Spot::Trade)]
+    pub spot: Spot,
+    /// Which trades count
     #[arg(long, value_enum, default_value_t = Trades::Regular)]
     pub trades: Trades,
     /// Mark a result `stale` when its spot is older than this
@@ -25,7 +29,11 @@ pub struct Matching {
 impl Matching {
     pub fn rules(&self, reprice_from_ns: i64) -> Rules {
         Rules {
-            all_trades: self.trades == Trades::All,
+            spot: match (self.spot, self.trades) {
+                (Spot::Trade, Trades::Regular) => pipeline::Spot::RegularTrade,
+                (Spot::Trade, Trades::All) => pipeline::Spot::AnyTrade,
+                (Spot::Mid, _) => pipeline::Spot::Mid,
+            },
             max_age_ns: self.max_age.map(|age| age.ns),
             max_jump: self.max_jump,
             reprice: match self.reprice {
@@ -35,6 +43,22 @@ impl Matching {
             },
             reprice_from_ns,
         }
+    }
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Spot {
+    /// The last trade
+    Trade,
+    /// The middle of the last quote that has both sides and is not crossed
+    Mid,
+}
+
+impl Spot {
+    /// How many of a symbol's records are of this kind.
+    pub fn records(self, entry: &SymbolEntry) -> u64 {
+        if self == Self::Mid { entry.quotes } else { entry.records.saturating_sub(entry.quotes) }
     }
 }
 

@@ -6,7 +6,7 @@ mod simd;
 mod terms;
 mod volatility;
 
-pub use matching::{Matching, Reprice, Trades};
+pub use matching::{Matching, Reprice, Spot, Trades};
 pub use pricing::{Kernels, Pricing};
 pub use simd::Simd;
 pub use terms::{Tables, Terms, TermsOptions};

@@ -1,7 +1,7 @@
 //! What a run says of its standing book: how much it will write, and what it never priced.
 
 use crate::input::RunInputs;
-use crate::settings::Reprice;
+use crate::settings::{Matching, Reprice};
 use indicatif::{DecimalBytes, HumanCount};
 use std::collections::{BTreeMap, HashMap};
 use tickgate_core::record::{LINE_BYTES, Request};
@@ -11,7 +11,8 @@ use tickgate_linux::tg::Reader;
 use tickgate_linux::{Error, Fate};
 
 /// An upper bound, since a file's index does not say which trades will count.
-pub fn announce_size(inputs: &RunInputs, reprice: Reprice, output: Header) {
+pub fn announce_size(inputs: &RunInputs, matching: &Matching, output: Header) {
+    let Matching { spot, reprice, .. } = *matching;
     let mut contracts: HashMap<Name, u64> = HashMap::new();
     for entry in inputs.asked.symbols() {
         *contracts.entry(entry.name).or_default() += entry.records;
@@ -25,7 +26,7 @@ pub fn announce_size(inputs: &RunInputs, reprice: Reprice, output: Header) {
             }
             Reprice::Trade | Reprice::Change => u64::MAX,
         };
-        let repricings = entry.records.saturating_sub(entry.quotes).min(periods);
+        let repricings = spot.records(entry).min(periods);
         let contracts = contracts.get(&entry.name).unwrap_or(&0) + on_any_symbol;
         results = results.saturating_add(repricings.saturating_mul(contracts));
     }

@@ -3,8 +3,9 @@
 use crate::input::RunInputs;
 use crate::settings::{Kernels, Settings};
 use clap::builder::RangedU64ValueParser;
+use std::num::NonZero;
 use std::ops::RangeInclusive;
-use tickgate_core::pipeline::{Layout, Pricers, Span, Windows};
+use tickgate_core::pipeline::{self, Heartbeat, Layout, Pricers, QueueKind, Span, Windows};
 use tickgate_core::symbol::MAX_SYMBOLS;
 use tickgate_core::terms::Terms;
 use tickgate_core::tg::Columns;
@@ -33,11 +34,20 @@ pub struct Machine {
     #[arg(long, value_name = "N", value_parser = count(0..=MAX_WORKERS))]
     pricers: Option<usize>,
     /// Let each window worker price its own requests
-    #[arg(long, conflicts_with = "pricers")]
+    #[arg(long, overrides_with = "pricers")]
     fused: bool,
-    /// Raise a worker's watermark every H tuples; with 0, only when it stalls
-    #[arg(long, value_name = "H", default_value_t = Layout::DEFAULT.heartbeat)]
-    heartbeat: usize,
+    /// How matched requests reach the pricers
+    #[arg(long, value_enum, default_value_t = Dispatch::Gate)]
+    dispatch: Dispatch,
+    /// The queue of `--dispatch queue` and `batch`
+    #[arg(long, value_enum, default_value_t = Queue::Ring)]
+    queue: Queue,
+    /// The requests in each batch of `--dispatch batch` [default: one for each pricer]
+    #[arg(long, value_name = "N", value_parser = count(1..=1 << 20))]
+    batch: Option<usize>,
+    /// Raise a worker's watermark every H tuples; with 0, only when it is idle; with `never`, only when a lane fills [default: 256]
+    #[arg(long, value_name = "H", value_parser = heartbeat)]
+    heartbeat: Option<Heartbeat>,
     /// The tuples that each lane of a gate holds: a power of two
     #[arg(long, value_name = "N", default_value_t = Layout::DEFAULT.lane_slots, value_parser = lane_slots)]
     lane_slots: usize,
@@ -47,6 +57,26 @@ pub struct Machine {
     /// Room for this many panes in each window worker [default: the most that the input can need]
     #[arg(long, value_name = "N", value_parser = count(1..=u32::MAX as u64 / 2))]
     panes: Option<usize>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+enum Dispatch {
+    /// Each pricer reads them all, and takes those in its turn
+    Gate,
+    /// Pricers compete for a shared queue
+    Queue,
+    /// Whole batches go through that queue, each when the last is finished
+    Batch,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+enum Queue {
+    /// A ring behind a spin lock (the thesis's LB)
+    SpinLock,
+    /// A lock-free ring (LF_BB)
+    Ring,
+    /// A lock-free list over a pool of nodes (LF_DB)
+    List,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
@@ -109,7 +139,27 @@ impl Machine {
             None => Pricers::Separate((cores - 1).min(QUICK_PRICERS_MAX)),
         };
         let window_workers = self.window_workers.unwrap_or(if slow { every_core } else { 1 });
-        Layout { window_workers, pricers, lane_slots: self.lane_slots, heartbeat: self.heartbeat }
+        let heartbeat = self.heartbeat.unwrap_or(Layout::DEFAULT.heartbeat);
+        let layout = Layout {
+            window_workers,
+            pricers,
+            lane_slots: self.lane_slots,
+            heartbeat,
+            ..Layout::DEFAULT
+        };
+        let queue = match self.queue {
+            Queue::SpinLock => QueueKind::SpinLock,
+            Queue::Ring => QueueKind::Ring,
+            Queue::List => QueueKind::List,
+        };
+        let batch = NonZero::new(self.batch.unwrap_or(layout.pricer_stages()))
+            .unwrap_or(NonZero::<usize>::MIN);
+        let dispatch = match self.dispatch {
+            Dispatch::Gate => pipeline::Dispatch::Gate,
+            Dispatch::Queue => pipeline::Dispatch::Queue(queue),
+            Dispatch::Batch => pipeline::Dispatch::Batch(queue, batch),
+        };
+        Layout { dispatch, ..layout }
     }
 }
 
@@ -122,7 +172,14 @@ pub fn describe(layout: &Layout, cores: &[usize]) -> String {
         Pricers::Fused => "with pricing fused".to_owned(),
         Pricers::Separate(count) => format!("and {}", counted(count, "pricer")),
     };
-    format!("{workers} {pricers} on {}", counted(cores.len(), "core"))
+    let dispatch = match layout.dispatch {
+        pipeline::Dispatch::Gate => String::new(),
+        pipeline::Dispatch::Queue(kind) => format!(", through a {kind:?} queue,"),
+        pipeline::Dispatch::Batch(kind, len) => {
+            format!(", in batches of {len} through a {kind:?} queue,")
+        }
+    };
+    format!("{workers} {pricers}{dispatch} on {}", counted(cores.len(), "core"))
 }
 
 fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
@@ -132,6 +189,14 @@ fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
 fn pace(text: &str) -> Result<f64, &'static str> {
     let pace = text.parse().ok().filter(|pace| (1e-3..=1e9).contains(pace));
     pace.ok_or("give a number from 0.001 to 1e9")
+}
+
+fn heartbeat(text: &str) -> Result<Heartbeat, &'static str> {
+    match (text, text.parse().map(NonZero::new)) {
+        ("never", _) => Ok(Heartbeat::Withheld),
+        (_, Ok(tuples)) => Ok(tuples.map_or(Heartbeat::WhenIdle, Heartbeat::Every)),
+        (_, Err(_)) => Err("give a number of tuples, or `never`"),
+    }
 }
 
 fn lane_slots(text: &str) -> Result<usize, &'static str> {

@@ -2,14 +2,16 @@
 
 mod book;
 mod machine;
+mod preset;
 
 use crate::exit::Failed;
 use crate::input::{InputOptions, RunFiles, RunInputs, Symbols};
 use crate::output::Destination;
 use crate::progress::Progress;
-use crate::settings::{RunNotes, Settings, Simd, TermsOptions, Vol};
+use crate::settings::{RunNotes, Settings, Simd, Spot, TermsOptions, Vol};
 use anyhow::Context;
 use machine::Machine;
+use preset::Preset;
 use tickgate_core::pipeline::Fault;
 use tickgate_core::record::Status;
 use tickgate_core::terms::Terms;
@@ -19,7 +21,11 @@ use tickgate_linux::tg::{Ending, Writer};
 use tickgate_linux::{Engine, Error, Inputs, Outcome, Pricing};
 
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 pub struct Args {
+    /// One of the thesis's configurations. Other flags override its own
+    #[arg(long, value_enum, ignore_case = true)]
+    preset: Option<Preset>,
     #[command(flatten)]
     files: RunFiles,
     #[command(flatten)]
@@ -37,6 +43,11 @@ pub struct Args {
 }
 
 impl Args {
+    /// The flags that `--preset` stands for, which go before the user's own.
+    pub fn preset_flags(&self) -> Vec<&'static str> {
+        self.preset.into_iter().flat_map(|preset| preset.flags(self.files.asks())).collect()
+    }
+
     fn paths(&self) -> Vec<&std::path::PathBuf> {
         self.files.paths().chain(self.terms.paths()).chain(self.input.paths()).collect()
     }
@@ -100,12 +111,20 @@ fn price_with(
             "warning: contracts without a rate are `invalid`: give them one, or give --rates"
         );
     }
+    let spot = args.settings.matching.spot;
+    let mut entries = files.market.iter().flat_map(|file| file.symbols()).peekable();
+    if entries.peek().is_some() && entries.all(|entry| spot.records(entry) == 0) {
+        anyhow::bail!(match spot {
+            Spot::Trade => "the market has only quotes: give --spot mid",
+            Spot::Mid => "the market has no quotes for --spot mid",
+        });
+    }
     let records = inputs.record_count();
     let setup = args.machine.setup(&args.settings, files, &inputs, terms);
     let layout = setup.layout;
     let engine = Engine::new(inputs, setup, estimator, pricing).map_err(advise)?;
     if files.has_book() {
-        book::announce_size(files, args.settings.matching.reprice, engine.output());
+        book::announce_size(files, &args.settings.matching, engine.output());
     }
 
     let notes = serde_json::to_string(&RunNotes {
