@@ -74,6 +74,17 @@ impl Destination {
         }
     }
 
+    /// As [`Self::stage_table`], for text that the caller lays out, whatever the name's ending.
+    pub fn stage_text(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<(File, TableFile)> {
+        if self.output == Path::new(NULL) {
+            return Ok((File::create(NULL)?, TableFile { destination: self.clone(), draft: None }));
+        }
+        self.refuse_to_replace(inputs)?;
+        let draft = self.draft()?;
+        let file = draft.as_file().try_clone()?;
+        Ok((file, TableFile { destination: self.clone(), draft: Some(draft) }))
+    }
+
     /// Refuses an unknown ending, an output that is an input, and one that exists unless forced.
     /// Staging does so too; this is for a command that has slow work to do first.
     pub fn check(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
@@ -95,6 +106,11 @@ impl Destination {
                 bail!("{name} names no format: end it in .tg or .{}", known.join(" or ."))
             }
         };
+        self.refuse_to_replace(inputs).map(|()| target)
+    }
+
+    fn refuse_to_replace(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
+        let name = self.output.display();
         if let Ok(existing) = fs::metadata(&self.output) {
             let mut inputs = inputs.iter().filter_map(|input| fs::metadata(input).ok());
             ensure!(
@@ -104,7 +120,7 @@ impl Destination {
             ensure!(existing.is_file(), "{name} is not a regular file: choose another output");
         }
         ensure!(self.force || self.output.symlink_metadata().is_err(), self.exists());
-        Ok(target)
+        Ok(())
     }
 
     fn table(&self, format: Format) -> anyhow::Result<(Outlet, TableFile)> {
