@@ -10,6 +10,14 @@ pub type Cause = std::borrow::Cow<'static, str>;
 #[derive(Debug)]
 pub struct BadRow(String);
 
+impl BadRow {
+    /// A fault of a binary file's record, counted from 1.
+    #[cold]
+    pub fn of_record(file: &str, number: u64, cause: impl fmt::Display) -> Self {
+        Self(format!("{file}, record {number}: {cause}"))
+    }
+}
+
 /// A line of a file.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -18,6 +26,17 @@ pub struct Place<'a> {
 }
 
 impl Place<'_> {
+    /// What `parse` makes of a cell of this line.
+    #[inline]
+    pub fn cell<T>(
+        self,
+        column: &str,
+        cell: &[u8],
+        parse: impl FnOnce(&[u8]) -> Result<T, Cause>,
+    ) -> Result<T, BadRow> {
+        parse(cell).map_err(|cause| self.bad_cell(column, cell, cause))
+    }
+
     /// A fault of the row as a whole.
     #[cold]
     pub fn bad_row(self, cause: impl fmt::Display) -> BadRow {

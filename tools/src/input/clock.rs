@@ -3,7 +3,7 @@
 use super::InputOptions;
 use super::bad_row::Cause;
 use super::date::{self, DateOrder};
-use super::lines::digits;
+use super::lines::{digits, split};
 use jiff::civil::{Date, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
@@ -13,7 +13,7 @@ pub const SECOND_NS: i64 = 1_000_000_000;
 /// The regular session, on New York's clock.
 pub const OPEN_NS: i64 = (9 * 60 + 30) * 60 * SECOND_NS;
 pub const CLOSE_NS: i64 = 16 * 3600 * SECOND_NS;
-const DAY_NS: i64 = 86_400 * SECOND_NS;
+pub const DAY_NS: i64 = 86_400 * SECOND_NS;
 /// 1980 to 2200. No number lies in this span in two units, nor does HHMMSSmmm or YYYYMMDDHHMM.
 const EPOCH_SECONDS: Range<i128> = 315_532_800..7_258_118_400;
 const OUT_OF_RANGE: &str = "lies outside the years 1678 to 2261";
@@ -213,6 +213,24 @@ fn epoch_ns(text: &str) -> Option<Result<i64, Cause>> {
 pub fn fraction_ns(fraction: &[u8], unit_ns: i64) -> i64 {
     let fraction = &fraction[..fraction.len().min(9)];
     digits(fraction).map_or(0, |value| value * unit_ns / 10_i64.pow(fraction.len() as u32))
+}
+
+/// Reads a count of `unit_ns` since midnight, which may have a fraction.
+pub fn since_midnight_ns(cell: &[u8], unit_ns: i64) -> Result<i64, Cause> {
+    let mut parts = [&b"0"[..]; 2];
+    let count = split(cell, b'.', &mut parts);
+    match (digits(parts[0]), digits(parts[1])) {
+        (Some(whole), Some(_)) if count <= 2 && whole < DAY_NS / unit_ns => {
+            Ok(whole * unit_ns + fraction_ns(parts[1], unit_ns))
+        }
+        _ => Err("is not a time since midnight".into()),
+    }
+}
+
+/// Reads a time of day that has neither a date nor an offset, up to 24:00.
+pub fn bare_time_ns(text: &str) -> Option<i64> {
+    let (clock_ns, offset) = time_of_day(text)?;
+    (offset.is_none() && clock_ns <= DAY_NS).then_some(clock_ns)
 }
 
 /// Reads `9:30[:00[.25]] [AM|PM] [Z|UTC|-05:00]`.

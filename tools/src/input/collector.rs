@@ -1,10 +1,11 @@
 //! Gathers the rows of every input, and writes those that are selected as one `.tg` file.
 
 use super::bad_row::BadRows;
+use super::quote::Quote;
 use super::sale::{Sale, Standing};
 use super::sort::Sorter;
 use super::tally::{Dropped, Tally};
-use super::{InputOptions, Selection, format, source, tg};
+use super::{InputOptions, Selection, format, lobster, source, tg};
 use crate::progress::Progress;
 use anyhow::{Result, ensure};
 use std::collections::HashMap;
@@ -26,6 +27,7 @@ pub struct Collector {
     any_symbol_columns: Columns,
     ticks: Sorter<Tick>,
     requests: Sorter<Request>,
+    lobster: lobster::Halves,
     tally: Tally,
 }
 
@@ -33,6 +35,7 @@ struct Symbol {
     name: Name,
     selected: bool,
     rows: u64,
+    trades: u64,
     /// The column groups that its requests use.
     columns: Columns,
     /// Its number in the output, once it has a row there.
@@ -50,6 +53,7 @@ impl Collector {
             any_symbol_columns: Columns::NONE,
             ticks: Sorter::default(),
             requests: Sorter::default(),
+            lobster: lobster::Halves::default(),
             tally: Tally::new(options.skip_bad),
         }
     }
@@ -66,7 +70,7 @@ impl Collector {
                 source::for_each(path, &bar, |source| format::read(source, options, self))?;
             }
         }
-        Ok(())
+        std::mem::take(&mut self.lobster).finish()
     }
 
     /// Announces what the coming file holds.
@@ -82,6 +86,15 @@ impl Collector {
         &mut self.tally.bad_rows
     }
 
+    pub(super) fn lobster(&mut self) -> &mut lobster::Halves {
+        &mut self.lobster
+    }
+
+    /// Counts a row that its reader leaves out.
+    pub(super) fn count(&mut self, reason: Dropped) {
+        self.tally.count(reason);
+    }
+
     /// The number that records give for `name`.
     #[inline]
     pub(super) fn symbol(&mut self, name: Name) -> Result<u32> {
@@ -92,7 +105,14 @@ impl Collector {
         self.latest_symbol = *self.numbers.entry(name).or_insert_with(|| {
             let selected = self.selection.symbols.as_ref().is_none_or(|set| set.contains(&name));
             let columns = Columns::NONE;
-            self.symbols.push(Symbol { name, selected, rows: 0, columns, written_as: None });
+            self.symbols.push(Symbol {
+                name,
+                selected,
+                rows: 0,
+                trades: 0,
+                columns,
+                written_as: None,
+            });
             self.symbols.len() as u32 - 1
         });
         ensure!(
@@ -116,6 +136,18 @@ impl Collector {
             }
         });
         Ok(())
+    }
+
+    /// Adds a quote, unless it never stood.
+    #[inline]
+    pub(super) fn quote(&mut self, quote: Quote) -> Result<()> {
+        let Quote { time_ns, symbol, bid, ask, void } = quote;
+        if let Some(reason) = void {
+            self.tally.count(reason);
+            return Ok(());
+        }
+        let symbol = self.symbol(symbol)?;
+        self.tick(Tick::quote(time_ns, symbol, bid, ask))
     }
 
     #[inline]
@@ -142,10 +174,11 @@ impl Collector {
         let symbol = &mut self.symbols[head.symbol as usize];
         self.tally.count(if !symbol.selected {
             Dropped::OtherSymbol
-        } else if head.kind != Kind::STANDING && !self.selection.times_ns.contains(&head.time_ns) {
+        } else if head.kind != Kind::STANDING && !self.selection.includes(head.time_ns) {
             Dropped::OutsideTimes
         } else {
             symbol.rows += 1;
+            symbol.trades += u64::from(head.kind == Kind::TRADE);
             symbol.columns = symbol.columns | columns;
             return true;
         });
@@ -165,6 +198,7 @@ impl Collector {
         for (done, tick) in (0..).zip(std::mem::take(&mut self.ticks).into_sorted()?) {
             let mut tick = tick?;
             if self.renumber(&mut tick.head, &mut writer) {
+                self.tally.quotes += u64::from(tick.head.kind == Kind::QUOTE);
                 self.tally.irregular +=
                     u64::from(tick.head.kind == Kind::TRADE && !tick.is_regular());
                 writer.push(&tick)?;
@@ -185,7 +219,9 @@ impl Collector {
     fn finish_selection(&mut self) {
         if let Some(top) = self.selection.top {
             let mut ranked: Vec<&mut Symbol> = self.symbols.iter_mut().collect();
-            ranked.sort_unstable_by_key(|symbol| (Reverse(symbol.rows), symbol.name));
+            ranked.sort_unstable_by_key(|symbol| {
+                (Reverse((symbol.trades, symbol.rows)), symbol.name)
+            });
             ranked.into_iter().skip(top.get()).for_each(|symbol| symbol.selected = false);
         }
         let asked = self.selection.symbols.iter().flatten();

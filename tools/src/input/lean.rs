@@ -1,12 +1,14 @@
-//! Lean's trade ticks: one symbol and one day a file, both given only by its name.
+//! Lean's trade and quote ticks: one symbol and one day a file, both given only by its name.
 
 use super::bad_row::{BadRow, Cause};
-use super::clock::{Day, fraction_ns, new_york};
-use super::lines::{Lines, digits, split};
+use super::clock::{Day, new_york, since_midnight_ns};
+use super::lines::{Lines, split};
+use super::quote::{Quote, side};
 use super::sale::{Sale, Standing, plain_amount};
 use super::tally::Dropped;
 use super::{Collector, InputOptions, date};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use tickgate_core::record::Side;
 use tickgate_core::symbol::Name;
 use tickgate_core::tg::Contents;
 
@@ -37,7 +39,7 @@ pub fn recognizes(line: &[u8]) -> bool {
     let cells: Vec<&[u8]> = line.split(|&byte| byte == b',').collect();
     let [time, numbers @ .., venue, _, b"0" | b"1"] = &cells[..] else { return false };
     matches!(cells.len(), TRADE_CELLS | QUOTE_CELLS)
-        && clock_ns(time).is_some()
+        && since_midnight_ns(time, MILLISECOND_NS).is_ok()
         && numbers.iter().all(|cell| plain_amount(cell).is_ok())
         && venue.iter().all(u8::is_ascii_alphabetic)
 }
@@ -45,7 +47,6 @@ pub fn recognizes(line: &[u8]) -> bool {
 pub fn read(mut lines: Lines, options: &InputOptions, into: &mut Collector) -> Result<()> {
     let quotes =
         lines.preview().next().is_some_and(|line| split(line, b',', &mut []) == QUOTE_CELLS);
-    ensure!(!quotes, "{} holds quotes; give a file of trades", lines.name);
     into.begin(&lines.name, Contents::Market)?;
     let symbol = lines.file_names.iter().find_map(|name| symbol_in(name)).with_context(|| {
         format!(
@@ -54,8 +55,13 @@ pub fn read(mut lines: Lines, options: &InputOptions, into: &mut Collector) -> R
         )
     })?;
     let day = Day::new(date::of_file(&lines, None, options)?, new_york());
+    let mut latest = [None; 2];
     while lines.advance()? {
-        if let Some(sale) = into.bad_rows().sift(sale(&lines, &day, symbol))? {
+        if quotes {
+            if let Some(quote) = into.bad_rows().sift(quote(&lines, &day, symbol, &mut latest))? {
+                into.quote(quote)?;
+            }
+        } else if let Some(sale) = into.bad_rows().sift(sale(&lines, &day, symbol))? {
             into.sale(sale)?;
         }
     }
@@ -69,48 +75,69 @@ fn symbol_in(file_name: &str) -> Option<Name> {
         .iter()
         .fold(stem.as_str(), |stem, end| stem.trim_end_matches(end));
     let is_symbol = |word: &&str| {
-        !matches!(*word, "" | "TRADE" | "TICK") && date::compact(word.as_bytes()).is_none()
+        !matches!(*word, "" | "TRADE" | "QUOTE" | "TICK")
+            && date::compact(word.as_bytes()).is_none()
     };
     match stem.split('_').filter(is_symbol).collect::<Vec<_>>()[..] {
         // A name without the word could be any name at all.
-        [symbol] if stem.contains("_TRADE") => Name::new(symbol).ok(),
+        [symbol] if stem.contains("_TRADE") || stem.contains("_QUOTE") => Name::new(symbol).ok(),
         _ => None,
     }
 }
 
 fn sale(lines: &Lines, day: &Day, symbol: Name) -> Result<Sale, BadRow> {
-    let mut cells = [&[][..]; TRADE_CELLS];
-    let count = split(lines.line(), b',', &mut cells);
-    if count != TRADE_CELLS {
-        return Err(lines
-            .place()
-            .bad_row(format_args!("a Lean trade has {TRADE_CELLS} cells, not {count}")));
-    }
-    let [time, price, size, _venue, mask, suspicious] = cells;
-    let bad = |column, cell| move |cause: Cause| lines.place().bad_cell(column, cell, cause);
-    let clock_ns = clock_ns(time).ok_or("is not a number of milliseconds since midnight".into());
-    let conditions = conditions(mask).map_err(bad("conditions", mask))?;
+    let [time, price, size, _venue, mask, suspicious] =
+        lines.cells(b',', TRADE_CELLS, "a Lean trade")?;
+    let conditions = lines.place().cell("conditions", mask, conditions)?;
     Ok(Sale {
-        time_ns: clock_ns.and_then(|clock_ns| day.at(clock_ns)).map_err(bad("time", time))?,
+        time_ns: time_ns(lines, time, day)?,
         symbol,
-        price: plain_amount(price).map_err(bad("price", price))? / PRICE_SCALE,
-        size: plain_amount(size).map_err(bad("size", size))?,
-        standing: match suspicious {
-            b"0" | b"1" if conditions & OFFICIAL_PRICE != 0 => {
-                Standing::Void(Dropped::OfficialPrice)
-            }
-            b"0" if conditions & VOLUME_ONLY == 0 => Standing::Regular,
-            b"0" | b"1" => Standing::VolumeOnly,
-            _ => return Err(bad("suspicious", suspicious)("is neither 1 nor 0".into())),
+        price: lines.place().cell("price", price, plain_amount)? / PRICE_SCALE,
+        size: lines.place().cell("size", size, plain_amount)?,
+        standing: match lines.place().cell("suspicious", suspicious, flag)? {
+            _ if conditions & OFFICIAL_PRICE != 0 => Standing::Void(Dropped::OfficialPrice),
+            false if conditions & VOLUME_ONLY == 0 => Standing::Regular,
+            _ => Standing::VolumeOnly,
         },
     })
 }
 
-fn clock_ns(cell: &[u8]) -> Option<i64> {
-    let mut parts = [&b"0"[..]; 2];
-    let count = split(cell, b'.', &mut parts);
-    let whole = digits(parts[0]).filter(|&whole| whole < 86_400_000 && count <= 2)?;
-    digits(parts[1]).map(|_| whole * MILLISECOND_NS + fraction_ns(parts[1], MILLISECOND_NS))
+/// A row gives one side. The other is carried forward in `latest`, the bid first.
+fn quote(
+    lines: &Lines,
+    day: &Day,
+    symbol: Name,
+    latest: &mut [Option<Side>; 2],
+) -> Result<Quote, BadRow> {
+    let [time, bid, bid_size, ask, ask_size, _venue, _mask, suspicious] =
+        lines.cells(b',', QUOTE_CELLS, "a Lean quote")?;
+    let carried = |(price_name, price), (size_name, size), latest| {
+        let price = lines.place().cell(price_name, price, plain_amount)? / PRICE_SCALE;
+        let size = lines.place().cell(size_name, size, plain_amount)?;
+        Ok(if price == 0.0 { latest } else { side(price, size) })
+    };
+    let quote = Quote {
+        time_ns: time_ns(lines, time, day)?,
+        symbol,
+        bid: carried(("bid", bid), ("bid size", bid_size), latest[0])?,
+        ask: carried(("ask", ask), ("ask size", ask_size), latest[1])?,
+        void: lines.place().cell("suspicious", suspicious, flag)?.then_some(Dropped::Suspicious),
+    };
+    if quote.void.is_none() {
+        *latest = [quote.bid, quote.ask];
+    }
+    Ok(quote)
+}
+
+fn time_ns(lines: &Lines, time: &[u8], day: &Day) -> Result<i64, BadRow> {
+    lines.place().cell("time", time, |time| day.at(since_midnight_ns(time, MILLISECOND_NS)?))
+}
+
+fn flag(cell: &[u8]) -> Result<bool, Cause> {
+    match cell {
+        b"0" | b"1" => Ok(cell == b"1"),
+        _ => Err("is neither 1 nor 0".into()),
+    }
 }
 
 /// The mask is hexadecimal, though it mostly looks decimal.

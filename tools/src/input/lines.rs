@@ -1,6 +1,6 @@
 //! Cuts a source into numbered lines of bounded length, without copying them.
 
-use super::bad_row::Place;
+use super::bad_row::{BadRow, Cause, Place};
 use super::source::Source;
 use anyhow::{Context, Result, ensure};
 use std::io::Read;
@@ -92,6 +92,23 @@ impl<'a> Lines<'a> {
         &self.buffer[self.line.clone()]
     }
 
+    /// The first cells of an unquoted line, which as a `row` of its kind must have `width` in all.
+    #[inline]
+    pub fn cells<const N: usize>(
+        &self,
+        delimiter: u8,
+        width: usize,
+        row: &str,
+    ) -> Result<[&[u8]; N], BadRow> {
+        let mut cells = [&[][..]; N];
+        match split(self.line(), delimiter, &mut cells) {
+            count if count == width => Ok(cells),
+            count => {
+                Err(self.place().bad_row(format_args!("{row} has {width} cells, not {count}")))
+            }
+        }
+    }
+
     /// The line's ending, which the last line may lack.
     pub fn ending(&self) -> &[u8] {
         &self.buffer[self.line.end..self.next_start]
@@ -128,6 +145,12 @@ pub fn split<'l>(line: &'l [u8], delimiter: u8, cells: &mut [&'l [u8]]) -> usize
         count += 1;
     }
     count
+}
+
+/// A whole number, which blanks may pad on its left.
+#[inline]
+pub fn whole(cell: &[u8]) -> Result<f64, Cause> {
+    Ok(digits(cell.trim_ascii_start()).ok_or("is not a whole number of zero or more")? as f64)
 }
 
 /// The value of one to eighteen decimal digits.

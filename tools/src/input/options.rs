@@ -16,7 +16,7 @@ pub struct InputOptions {
 
     /// The zone of times that give no offset, such as America/New_York [default: UTC]
     ///
-    /// TAQ and Lean files are always on New York's clock.
+    /// TAQ, Lean, LOBSTER and the TIME_M column of WRDS are always on New York's clock.
     #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
     pub tz: Option<TimeZone>,
 

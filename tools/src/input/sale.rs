@@ -31,6 +31,35 @@ pub enum Tape {
     Nasdaq,
 }
 
+impl Tape {
+    /// From TAQ's source column.
+    #[inline]
+    pub fn of(source: &[u8]) -> Result<Self, Cause> {
+        match source.trim_ascii() {
+            b"N" | b"n" => Ok(Self::Nasdaq),
+            b"C" | b"c" | b"" => Ok(Self::Cta),
+            _ => Err("is neither C nor N".into()),
+        }
+    }
+
+    /// Joins a suffix to its root as each tape's users write it: `CMCSA`, but `BRK.B`.
+    #[inline]
+    pub fn symbol<'p>(self, parts: impl IntoIterator<Item = &'p [u8]>) -> Option<Name> {
+        let mut joined = [0; Name::MAX_BYTES];
+        let mut length = 0;
+        for part in parts.into_iter().filter(|part| !part.is_empty()) {
+            if length > 0 && self == Self::Cta {
+                *joined.get_mut(length)? = b'.';
+                length += 1;
+            }
+            joined.get_mut(length..length + part.len())?.copy_from_slice(part);
+            length += part.len();
+        }
+        (length > 0 && joined[..length].iter().all(u8::is_ascii_graphic))
+            .then(|| bytemuck::cast(joined))
+    }
+}
+
 impl Standing {
     /// From TAQ's sale conditions, in any positions, and its correction indicator.
     #[inline]
@@ -41,7 +70,7 @@ impl Standing {
         }
         let mut standing = Self::Regular;
         for condition in conditions {
-            match (condition, tape) {
+            match (condition.to_ascii_uppercase(), tape) {
                 (b'M' | b'Q' | b'9', _) => return Self::Void(Dropped::OfficialPrice),
                 (b'C' | b'G' | b'H' | b'I' | b'N' | b'P' | b'R' | b'T' | b'U' | b'V' | b'Z', _)
                 | (b'4' | b'7', _)
@@ -54,7 +83,7 @@ impl Standing {
     }
 }
 
-/// Checks a trade's price or size.
+/// Checks a price or size.
 #[inline]
 pub fn amount(value: f64) -> Result<f64, Cause> {
     match value {

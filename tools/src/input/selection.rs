@@ -1,7 +1,8 @@
 //! Which symbols and times to keep.
 
 use super::InputOptions;
-use super::clock::Clock;
+use super::clock::{Clock, DAY_NS, bare_time_ns, new_york};
+use super::hours::Hours;
 use super::lines::Lines;
 use super::source::Source;
 use super::table::{column, unescape};
@@ -24,15 +25,18 @@ pub struct SelectionOptions {
     #[arg(long, value_name = "FILE", conflicts_with = "top")]
     symbols_file: Option<PathBuf>,
 
-    /// Keep the N symbols with the most rows
+    /// Keep the N symbols with the most trades, or else the most rows
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
 
-    /// Keep rows at or after this time, written as in a `ts` column
+    /// Keep rows at or after this time of each day, such as 09:30, or this date and time
+    ///
+    /// A time of day is on the clock of --tz, or else of New York. A date and time is read as in a
+    /// `ts` column.
     #[arg(long, value_name = "TIME")]
     from: Option<String>,
 
-    /// Keep rows before this time
+    /// Keep rows before this time, written as for --from
     #[arg(long, value_name = "TIME")]
     to: Option<String>,
 }
@@ -41,12 +45,21 @@ pub struct SelectionOptions {
 pub struct Selection {
     pub(super) symbols: Option<BTreeSet<Name>>,
     pub(super) top: Option<NonZeroUsize>,
-    pub(super) times_ns: Range<i64>,
+    times_ns: Range<i64>,
+    hours: Option<Hours>,
 }
 
 impl Default for Selection {
     fn default() -> Self {
-        Self { symbols: None, top: None, times_ns: i64::MIN..i64::MAX }
+        Self { symbols: None, top: None, times_ns: i64::MIN..i64::MAX, hours: None }
+    }
+}
+
+impl Selection {
+    #[inline]
+    pub(super) fn includes(&mut self, time_ns: i64) -> bool {
+        self.times_ns.contains(&time_ns)
+            && self.hours.as_mut().is_none_or(|hours| hours.include(time_ns))
     }
 }
 
@@ -54,10 +67,10 @@ impl SelectionOptions {
     pub fn resolve(&self, options: &InputOptions) -> Result<Selection> {
         let mut clock = Clock::new(options);
         let mut time_ns = |flag: &str, text: &Option<String>, otherwise: i64| match text {
-            Some(text) => {
+            Some(text) if bare_time_ns(text).is_none() => {
                 clock.time_ns(text, None).map_err(|cause| anyhow!("{flag} {text:?} {cause}"))
             }
-            None => Ok(otherwise),
+            _ => Ok(otherwise),
         };
         let times_ns =
             time_ns("--from", &self.from, i64::MIN)?..time_ns("--to", &self.to, i64::MAX)?;
@@ -67,7 +80,21 @@ impl SelectionOptions {
             (None, []) => None,
             (None, listed) => Some(listed.iter().map(|text| name(text)).collect::<Result<_>>()?),
         };
-        Ok(Selection { symbols, top: self.top, times_ns })
+        Ok(Selection { symbols, top: self.top, times_ns, hours: self.hours(options)? })
+    }
+
+    fn hours(&self, options: &InputOptions) -> Result<Option<Hours>> {
+        let (from_ns, to_ns) = match [&self.from, &self.to].map(|text| bare_time_ns(text.as_ref()?))
+        {
+            [None, None] => return Ok(None),
+            [from_ns, to_ns] => (from_ns.unwrap_or(0), to_ns.unwrap_or(DAY_NS)),
+        };
+        ensure!(from_ns != to_ns, "--from and --to leave no time of day between them");
+        let zone = options.tz.clone().unwrap_or_else(|| {
+            eprintln!("note: --from and --to are on New York's clock; --tz names another");
+            new_york()
+        });
+        Ok(Some(Hours::new(from_ns, to_ns, zone)))
     }
 }
 

@@ -12,6 +12,12 @@ pub enum Dropped {
     OfficialPrice,
     ZeroSize,
     ZeroPrice,
+    UndefinedPrice,
+    Suspicious,
+    Halt,
+    OtherRecord,
+    SameTop,
+    NoMessage,
     OutsideTimes,
     OtherSymbol,
 }
@@ -20,6 +26,8 @@ pub enum Dropped {
 pub struct Tally {
     pub(super) contents: Contents,
     pub(super) kept: u64,
+    /// How many of those kept are quotes.
+    pub(super) quotes: u64,
     pub(super) irregular: u64,
     pub(super) symbols: usize,
     pub(super) bad_rows: BadRows,
@@ -31,6 +39,7 @@ impl Tally {
         Self {
             contents: Contents::Market,
             kept: 0,
+            quotes: 0,
             irregular: 0,
             symbols: 0,
             bad_rows: BadRows::new(skip_bad),
@@ -50,12 +59,18 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = |count| if count == 1 { "" } else { "s" };
-        let (rows, symbols) = (noun(self.contents).trim_end_matches('s'), self.symbols as u64);
-        write!(f, "{} {rows}{}", self.kept, plural(self.kept))?;
-        write!(f, " on {symbols} symbol{}", plural(symbols))?;
+        let counted = |count: u64, noun: &str| {
+            format!("{count} {}{}", noun.trim_end_matches('s'), if count == 1 { "" } else { "s" })
+        };
+        let others = counted(self.kept - self.quotes, noun(self.contents));
+        let (rows, trades) = match counted(self.quotes, "quotes") {
+            _ if self.quotes == 0 => (others, "them"),
+            quotes if self.quotes == self.kept => (quotes, "them"),
+            quotes => (format!("{others} and {quotes}"), "the trades"),
+        };
+        write!(f, "{rows} on {}", counted(self.symbols as u64, "symbols"))?;
         if self.irregular > 0 {
-            write!(f, ", {} of them not regular", self.irregular)?;
+            write!(f, ", {} of {trades} not regular", self.irregular)?;
         }
         for (reason, count) in &self.dropped {
             let reason = match reason {
@@ -63,6 +78,12 @@ impl fmt::Display for Tally {
                 Dropped::OfficialPrice => "an official open or close, not a trade",
                 Dropped::ZeroSize => "size of zero",
                 Dropped::ZeroPrice => "price of zero",
+                Dropped::UndefinedPrice => "a trade whose price is undefined",
+                Dropped::Suspicious => "a quote marked as suspicious",
+                Dropped::Halt => "a trading halt or its end",
+                Dropped::OtherRecord => "neither a trade nor the top of the book",
+                Dropped::SameTop => "no change to the top of the book",
+                Dropped::NoMessage => "a row of a book whose message is unreadable",
                 Dropped::OutsideTimes => "outside --from and --to",
                 Dropped::OtherSymbol => "symbol not selected",
             };

@@ -1,15 +1,14 @@
 //! Tables of trades.
 
-use super::lines::digits;
+use super::heads::{HeadColumns, code, whole};
 use super::sale::{Sale, Standing, Tape, amount};
-use super::table::{Column, Row, Table, Times, column};
+use super::table::{Column, Row, Table, column};
 use super::{BadRow, Collector, InputOptions};
 use anyhow::Result;
 use tickgate_core::tg::Contents;
 
 struct TradeColumns {
-    times: Times,
-    symbol: Column,
+    head: HeadColumns,
     price: Column,
     size: Column,
     regular: Option<Column>,
@@ -19,8 +18,7 @@ struct TradeColumns {
 
 pub fn read(table: &mut Table, options: &InputOptions, into: &mut Collector) -> Result<()> {
     let mut columns = TradeColumns {
-        times: Times::find(table, options)?.ok_or_else(|| table.lacks(column::TS))?,
-        symbol: table.require(column::SYMBOL)?,
+        head: HeadColumns::find(table, options)?,
         price: table.require(column::PRICE)?,
         size: table.require(column::SIZE)?,
         regular: table.find(column::REGULAR)?,
@@ -36,22 +34,20 @@ pub fn read(table: &mut Table, options: &InputOptions, into: &mut Collector) -> 
 
 impl TradeColumns {
     fn sale(&mut self, row: Row) -> Result<Sale, BadRow> {
+        let (time_ns, symbol, tape) = self.head.read(row)?;
         Ok(Sale {
-            time_ns: self.times.time_ns(row)?,
-            symbol: row.name(self.symbol)?,
+            time_ns,
+            symbol,
             price: row.parse(self.price, |text| amount(row.number_in(text)?))?,
             size: row.parse(self.size, |text| amount(row.number_in(text)?))?,
-            standing: self.standing(row)?,
+            standing: self.standing(row, tape)?,
         })
     }
 
-    fn standing(&self, row: Row) -> Result<Standing, BadRow> {
-        let code = |text: &str| digits(text.as_bytes()).ok_or("is not a correction code".into());
-        let correction =
-            row.filled(self.correction).map_or(Ok(0), |column| row.parse(column, code))?;
-        let conditions = self.conditions.map_or(Ok(""), |column| row.text(column))?;
+    fn standing(&self, row: Row, tape: Tape) -> Result<Standing, BadRow> {
+        let correction = whole(row, self.correction, 99, "is not a correction code")?;
         let regular = row.filled(self.regular).map_or(Ok(true), |column| row.flag(column))?;
-        Ok(match Standing::of_codes(conditions.as_bytes(), correction, Tape::Cta) {
+        Ok(match Standing::of_codes(code(row, self.conditions)?, correction, tape) {
             Standing::Regular if !regular => Standing::VolumeOnly,
             standing => standing,
         })

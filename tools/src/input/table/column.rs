@@ -5,9 +5,15 @@
 /// A column's name and aliases.
 pub type Names = &'static [&'static str];
 
-pub const TS: Names = &["ts", "timestamp", "time", "date_time", "ts_ns", "ts_event", "trade_time"];
+pub const TS: Names =
+    &["ts", "timestamp", "time", "date_time", "ts_ns", "ts_event", "trade_time", "dt", "time_m"];
+/// WRDS's time of day, which is always on New York's clock.
+pub const TAQ_TIME: Names = &["time_m"];
+pub const TAQ_NANOSECONDS: Names = &["time_m_nano"];
 pub const DATE: Names = &["date", "trade_date"];
-pub const SYMBOL: Names = &["symbol", "ticker", "sym", "underlying", "instrument"];
+pub const SYMBOL: Names = &["symbol", "ticker", "sym", "underlying", "instrument", "sym_root"];
+pub const SUFFIX: Names = &["sym_suffix"];
+pub const TAPE: Names = &["tr_source", "qu_source"];
 /// A contract's symbol, where its underlying has a column of its own.
 pub const OWN_SYMBOL: Names = &["symbol", "ticker", "sym", "instrument"];
 pub const UNDERLYING: Names = &["underlying", "underlying_symbol", "underlier"];
@@ -19,7 +25,21 @@ pub const SIZE: Names =
 pub const REGULAR: Names = &["regular"];
 pub const CONDITIONS: Names = &["cond", "tr_scond", "sale_condition"];
 pub const CORRECTION: Names = &["corr", "tr_corr", "trade_correction_indicator"];
-pub const BID: Names = &["bid", "bid_price"];
+pub const BID: Names = &["bid", "bid_price", "bid_px", "best_bid"];
+pub const BID_SIZE: Names =
+    &["bid_size", "bidsiz", "bid_sz", "bid_qty", "best_bidsiz", "best_bidsizeshares"];
+pub const ASK: Names = &["ask", "ask_price", "ask_px", "best_ask", "offer", "offer_price", "ofr"];
+pub const ASK_SIZE: Names = &[
+    "ask_size",
+    "asksiz",
+    "ask_sz",
+    "ask_qty",
+    "best_asksiz",
+    "best_asksizeshares",
+    "offer_size",
+    "ofrsiz",
+];
+pub const CANCEL: Names = &["qu_cancel"];
 pub const TYPE: Names = &["type", "right", "option_type", "call_put", "put_call", "cp", "cp_flag"];
 pub const STYLE: Names = &["style", "exercise", "exercise_style"];
 pub const EXERCISES_PER_YEAR: Names = &["exercises_per_year"];
@@ -45,6 +65,7 @@ pub(super) const TELLING: &[Names] = &[
     PRICE,
     SIZE,
     BID,
+    ASK,
     TYPE,
     SPOT,
     STRIKE,
@@ -58,8 +79,22 @@ pub(super) const TELLING: &[Names] = &[
 ];
 
 /// The columns that show which decimal mark a file uses.
-pub(super) const NUMERIC: &[Names] =
-    &[PRICE, SIZE, BID, SPOT, STRIKE, YEARS, RATE, DIVIDEND_YIELD, VOL, MARKET_PRICE, AMOUNT];
+pub(super) const NUMERIC: &[Names] = &[
+    PRICE,
+    SIZE,
+    BID,
+    BID_SIZE,
+    ASK,
+    ASK_SIZE,
+    SPOT,
+    STRIKE,
+    YEARS,
+    RATE,
+    DIVIDEND_YIELD,
+    VOL,
+    MARKET_PRICE,
+    AMOUNT,
+];
 
 /// Whether a header's cell spells `name`.
 pub fn spells(cell: &[u8], name: &str) -> bool {

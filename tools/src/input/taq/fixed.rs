@@ -1,26 +1,32 @@
 //! The fixed-width layouts: times in milliseconds, and from July 2015 in microseconds.
 
-use super::{Fields, check_count};
+use super::{Head, Numbers, QuoteFields, TradeFields, check_count, nbbo_file};
 use crate::input::bad_row::{BadRow, Cause};
 use crate::input::clock::{Day, new_york};
-use crate::input::lines::{Lines, digits};
+use crate::input::lines::{Lines, digits, whole};
+use crate::input::quote::Quote;
 use crate::input::sale::Sale;
 use crate::input::{Collector, InputOptions, date};
-use anyhow::{Result, bail};
+use anyhow::Result;
 use jiff::civil::Date;
 use std::ops::RangeInclusive;
 
 const PRICE_SCALE: f64 = 10_000.0;
 
-/// The layouts differ in the width of the time, and in fields after the last one that is read.
+/// The layouts of a kind differ in the width of the time, and in fields after the last one read.
 struct Layout {
+    quotes: bool,
     time_bytes: usize,
-    /// A row may have lost the blanks at its end.
+    /// A row may have lost the blanks at its end, and quotes gained flags over the years.
     row_bytes: RangeInclusive<usize>,
 }
 
-static LAYOUTS: [Layout; 2] =
-    [Layout { time_bytes: 9, row_bytes: 70..=71 }, Layout { time_bytes: 12, row_bytes: 73..=106 }];
+static LAYOUTS: [Layout; 4] = [
+    Layout { quotes: false, time_bytes: 9, row_bytes: 70..=71 },
+    Layout { quotes: false, time_bytes: 12, row_bytes: 73..=106 },
+    Layout { quotes: true, time_bytes: 9, row_bytes: 89..=96 },
+    Layout { quotes: true, time_bytes: 12, row_bytes: 92..=131 },
+];
 
 /// The line that may come first: two bytes, MMDDYYYY, and perhaps a count of the rows.
 struct FileHeader {
@@ -40,11 +46,8 @@ pub fn read(mut lines: Lines, options: &InputOptions, into: &mut Collector) -> R
     let layout =
         lines.preview().find_map(|line| Layout::of(line).map(|layout| (layout, line.len())));
     let layout = match layout {
-        Some((layout, bytes)) if bytes > *layout.row_bytes.end() => {
-            bail!(
-                "{} has rows of {bytes} bytes, which TAQ trades never have; is it a file of quotes?",
-                lines.name
-            )
+        Some((layout, bytes)) if layout.quotes && bytes > *layout.row_bytes.end() => {
+            return Err(nbbo_file(&lines.name));
         }
         Some((layout, _)) => layout,
         None => &LAYOUTS[0],
@@ -56,7 +59,11 @@ pub fn read(mut lines: Lines, options: &InputOptions, into: &mut Collector) -> R
     let mut rows = 0;
     while lines.advance()? {
         rows += 1;
-        if let Some(sale) = into.bad_rows().sift(layout.sale(&lines, &day))? {
+        if layout.quotes {
+            if let Some(quote) = into.bad_rows().sift(layout.quote(&lines, &day))? {
+                into.quote(quote)?;
+            }
+        } else if let Some(sale) = into.bad_rows().sift(layout.sale(&lines, &day))? {
             into.sale(sale)?;
         }
     }
@@ -74,39 +81,65 @@ impl FileHeader {
 }
 
 impl Layout {
-    /// A row's time is followed by its venue's letter.
+    /// A row's time is followed by its venue's letter. Only a quote has 36 digits after its symbol.
     fn of(line: &[u8]) -> Option<&'static Self> {
         let time_bytes = line.iter().position(|byte| !byte.is_ascii_digit())?;
+        let quotes = line[time_bytes..].get(17..53)?.iter().all(u8::is_ascii_digit);
         let fits = |layout: &&Self| {
-            layout.time_bytes == time_bytes && line.len() >= *layout.row_bytes.start()
+            (layout.quotes, layout.time_bytes) == (quotes, time_bytes)
+                && line.len() >= *layout.row_bytes.start()
         };
         LAYOUTS.iter().find(fits).filter(|_| line[time_bytes].is_ascii_uppercase())
     }
 
+    /// A row's time, and what follows it.
     #[inline]
-    fn sale(&self, lines: &Lines, day: &Day) -> Result<Sale, BadRow> {
+    fn split<'l>(&self, lines: &'l Lines) -> Result<(&'l [u8], &'l [u8]), BadRow> {
         let (bytes, wanted) = (lines.line().len(), self.row_bytes.end());
         if !self.row_bytes.contains(&bytes) {
-            return Err(lines
-                .place()
-                .bad_row(format_args!("a TAQ trade has {wanted} bytes, not {bytes}")));
+            let row = if self.quotes { "quote" } else { "trade" };
+            let cause = format_args!("a TAQ {row} has {wanted} bytes, not {bytes}");
+            return Err(lines.place().bad_row(cause));
         }
-        let (time, rest) = lines.line().split_at(self.time_bytes);
-        let fields = Fields {
-            time,
-            symbol: &rest[1..17],
+        Ok(lines.line().split_at(self.time_bytes))
+    }
+
+    #[inline]
+    fn sale(&self, lines: &Lines, day: &Day) -> Result<Sale, BadRow> {
+        let (time, rest) = self.split(lines)?;
+        let fields = TradeFields {
+            head: Head { time, symbol: &rest[1..17], source: &rest[60..61] },
             conditions: &rest[17..21],
             volume: &rest[21..30],
             price: &rest[30..41],
             correction: &rest[42..44],
-            source: &rest[60..61],
         };
-        let price = whole(fields.price).map(|price| price / PRICE_SCALE);
-        fields.sale(lines.place(), day, whole(fields.volume), price)
+        fields.sale::<Self>(lines.place(), day)
+    }
+
+    #[inline]
+    fn quote(&self, lines: &Lines, day: &Day) -> Result<Quote, BadRow> {
+        let (time, rest) = self.split(lines)?;
+        let fields = QuoteFields {
+            head: Head { time, symbol: &rest[1..17], source: &rest[79..80] },
+            bid: &rest[17..28],
+            bid_size: &rest[28..35],
+            ask: &rest[35..46],
+            ask_size: &rest[46..53],
+            cancel: &rest[78..79],
+        };
+        fields.quote::<Self>(lines.place(), day)
     }
 }
 
-#[inline]
-fn whole(field: &[u8]) -> Result<f64, Cause> {
-    Ok(digits(field.trim_ascii_start()).ok_or("is not a whole number")? as f64)
+impl Numbers for Layout {
+    #[inline]
+    fn price(field: &[u8]) -> Result<f64, Cause> {
+        Ok(whole(field)? / PRICE_SCALE)
+    }
+
+    #[inline]
+    fn size(field: &[u8]) -> Result<f64, Cause> {
+        whole(field)
+    }
 }

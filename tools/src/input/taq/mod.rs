@@ -1,4 +1,4 @@
-//! NYSE Daily TAQ trades: fixed-width until 2016, pipe-delimited since.
+//! NYSE Daily TAQ trades and quotes: fixed-width until 2016, pipe-delimited since.
 
 mod fixed;
 mod pipe;
@@ -6,9 +6,10 @@ mod pipe;
 use super::bad_row::{BadRow, Cause, Place};
 use super::clock::{Day, SECOND_NS, fraction_ns};
 use super::lines::{Lines, digits};
+use super::quote::{Quote, cancellation, side};
 use super::sale::{Sale, Standing, Tape};
 use super::{Collector, InputOptions};
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use tickgate_core::symbol::Name;
 use tickgate_core::tg::Contents;
 
@@ -23,48 +24,91 @@ pub fn read(lines: Lines, options: &InputOptions, into: &mut Collector) -> Resul
     if piped { pipe::read(lines, options, into) } else { fixed::read(lines, options, into) }
 }
 
-/// The fields of a trade that every layout has.
-struct Fields<'l> {
+/// The fields that trades and quotes have in every layout.
+struct Head<'l> {
     time: &'l [u8],
     /// The root, then any blanks and a suffix.
     symbol: &'l [u8],
+    source: &'l [u8],
+}
+
+struct TradeFields<'l> {
+    head: Head<'l>,
     conditions: &'l [u8],
     volume: &'l [u8],
     price: &'l [u8],
     correction: &'l [u8],
-    source: &'l [u8],
 }
 
-impl Fields<'_> {
+struct QuoteFields<'l> {
+    head: Head<'l>,
+    bid: &'l [u8],
+    bid_size: &'l [u8],
+    ask: &'l [u8],
+    ask_size: &'l [u8],
+    cancel: &'l [u8],
+}
+
+/// How a layout writes its numbers.
+trait Numbers {
+    fn price(field: &[u8]) -> Result<f64, Cause>;
+    fn size(field: &[u8]) -> Result<f64, Cause>;
+}
+
+impl Head<'_> {
     #[inline]
-    fn sale(
-        &self,
-        place: Place,
-        day: &Day,
-        volume: Result<f64, Cause>,
-        price: Result<f64, Cause>,
-    ) -> Result<Sale, BadRow> {
-        let bad = |column, cell| move |cause: Cause| place.bad_cell(column, cell, cause);
-        let tape = match self.source.trim_ascii() {
-            b"N" => Tape::Nasdaq,
-            b"C" | b"" => Tape::Cta,
-            _ => return Err(place.bad_cell("source", self.source, "is neither C nor N")),
-        };
-        let correction = digits(self.correction).ok_or_else(|| {
-            place.bad_cell("correction", self.correction, "is not a correction code")
+    fn read(&self, place: Place, day: &Day) -> Result<(i64, Name, Tape), BadRow> {
+        let tape = place.cell("source", self.source, Tape::of)?;
+        let time_ns = place.cell("time", self.time, |time| {
+            day.at(clock_ns(time).ok_or("is not HHMMSS and a fraction")?)
         })?;
-        let clock_ns = clock_ns(self.time).ok_or("is not HHMMSS and a fraction".into());
+        let symbol = place.cell("symbol", self.symbol, |field| {
+            let parts = field.trim_ascii().split(|&byte| byte == b' ');
+            tape.symbol(parts).ok_or("is not a symbol".into())
+        })?;
+        Ok((time_ns, symbol, tape))
+    }
+}
+
+impl TradeFields<'_> {
+    #[inline]
+    fn sale<N: Numbers>(&self, place: Place, day: &Day) -> Result<Sale, BadRow> {
+        let (time_ns, symbol, tape) = self.head.read(place, day)?;
+        let correction = place.cell("correction", self.correction, |code| {
+            digits(code).ok_or("is not a correction code".into())
+        })?;
         Ok(Sale {
-            time_ns: clock_ns
-                .and_then(|clock_ns| day.at(clock_ns))
-                .map_err(bad("time", self.time))?,
-            symbol: symbol(self.symbol, tape)
-                .ok_or_else(|| place.bad_cell("symbol", self.symbol, "is not a symbol"))?,
-            price: price.map_err(bad("price", self.price))?,
-            size: volume.map_err(bad("volume", self.volume))?,
+            time_ns,
+            symbol,
+            price: place.cell("price", self.price, N::price)?,
+            size: place.cell("volume", self.volume, N::size)?,
             standing: Standing::of_codes(self.conditions, correction, tape),
         })
     }
+}
+
+impl QuoteFields<'_> {
+    #[inline]
+    fn quote<N: Numbers>(&self, place: Place, day: &Day) -> Result<Quote, BadRow> {
+        let (time_ns, symbol, _) = self.head.read(place, day)?;
+        let bid = place.cell("bid", self.bid, N::price)?;
+        let ask = place.cell("ask", self.ask, N::price)?;
+        Ok(Quote {
+            time_ns,
+            symbol,
+            bid: side(bid, place.cell("bid size", self.bid_size, N::size)?),
+            ask: side(ask, place.cell("ask size", self.ask_size, N::size)?),
+            void: cancellation(self.cancel),
+        })
+    }
+}
+
+/// The error for a file of national best quotes, which is incomplete by design.
+fn nbbo_file(file: &str) -> anyhow::Error {
+    anyhow!(
+        "{file} is a TAQ NBBO file, which lacks each best quote that one venue sets alone; \
+         give the BBO files, or a table of the complete NBBO"
+    )
 }
 
 #[inline]
@@ -74,23 +118,6 @@ fn clock_ns(time: &[u8]) -> Option<i64> {
     let (hour, minute, second) = (digits(&time[..2])?, digits(&time[2..4])?, digits(&time[4..6])?);
     let whole_ns = ((hour * 60 + minute) * 60 + second) * SECOND_NS;
     (minute < 60 && second < 60).then(|| whole_ns + fraction_ns(&time[6..], SECOND_NS))
-}
-
-/// Joins a suffix to its root as each tape's users write it: `CMCSA`, but `BRK.B`.
-#[inline]
-fn symbol(field: &[u8], tape: Tape) -> Option<Name> {
-    let mut joined = [0; Name::MAX_BYTES];
-    let mut length = 0;
-    for part in field.trim_ascii().split(|&byte| byte == b' ').filter(|part| !part.is_empty()) {
-        if length > 0 && tape == Tape::Cta {
-            *joined.get_mut(length)? = b'.';
-            length += 1;
-        }
-        joined.get_mut(length..length + part.len())?.copy_from_slice(part);
-        length += part.len();
-    }
-    (length > 0 && joined[..length].iter().all(u8::is_ascii_graphic))
-        .then(|| bytemuck::cast(joined))
 }
 
 /// Holds the rows to the count that the file states.

@@ -1,8 +1,10 @@
-//! The pipe-delimited layout: a line of names, the trades, and `END|YYYYMMDD|count`.
+//! The pipe-delimited layout: a line of names, the rows, and `END|YYYYMMDD|count`.
 
-use super::{Fields, check_count, clock_ns};
+use super::{Head, Numbers, QuoteFields, TradeFields, check_count, clock_ns, nbbo_file};
+use crate::input::bad_row::Cause;
 use crate::input::clock::{Day, new_york};
 use crate::input::lines::{Lines, digits, split};
+use crate::input::quote::Quote;
 use crate::input::sale::{Sale, plain_amount};
 use crate::input::table::column::spells;
 use crate::input::{BadRow, Collector, InputOptions, date};
@@ -10,7 +12,7 @@ use anyhow::{Result, bail, ensure};
 use jiff::civil::Date;
 
 /// The columns up to the last one that is read.
-const NAMES: [&str; 11] = [
+const TRADE_NAMES: [&str; 11] = [
     "Time",
     "Exchange",
     "Symbol",
@@ -23,19 +25,42 @@ const NAMES: [&str; 11] = [
     "Trade Id",
     "Source of Trade",
 ];
-const USUAL_CELLS: usize = 15;
+const QUOTE_NAMES: [&str; 14] = [
+    "Time",
+    "Exchange",
+    "Symbol",
+    "Bid Price",
+    "Bid Size",
+    "Offer Price",
+    "Offer Size",
+    "Quote Condition",
+    "Sequence Number",
+    "National BBO Ind",
+    "FINRA BBO Indicator",
+    "FINRA ADF MPID Indicator",
+    "Quote Cancel Correction",
+    "Source of Quote",
+];
+const TRADE_CELLS: usize = 15;
+/// Quotes gained a column in November 2017.
+const QUOTE_CELLS: [usize; 2] = [22, 23];
+const NBBO_CELLS: [usize; 2] = [28, 30];
+
+struct Layout {
+    quotes: bool,
+    width: usize,
+}
 
 pub fn recognizes(line: &[u8]) -> bool {
     let mut cells = [&[][..]; 3];
     let count = split(line, b'|', &mut cells);
     let is_row = clock_ns(cells[0]).is_some() && cells[1].len() == 1;
-    count >= NAMES.len()
-        && (is_row || cells.iter().zip(NAMES).all(|(cell, name)| spells(cell, name)))
+    count >= TRADE_NAMES.len()
+        && (is_row || cells.iter().zip(TRADE_NAMES).all(|(cell, name)| spells(cell, name)))
 }
 
 pub fn read(mut lines: Lines, options: &InputOptions, into: &mut Collector) -> Result<()> {
-    let has_header = lines.preview().next().is_some_and(|line| !line[0].is_ascii_digit());
-    let width = if has_header { take_header(&mut lines)? } else { USUAL_CELLS };
+    let layout = Layout::take(&mut lines)?;
     let stated_date = lines.preview().last().and_then(trailer).map(|(date, _)| date);
     let date = date::of_file(&lines, stated_date, options)?;
     let day = Day::new(date, new_york());
@@ -55,28 +80,16 @@ pub fn read(mut lines: Lines, options: &InputOptions, into: &mut Collector) -> R
             return check_count(&lines.name, stated_rows, rows, options);
         }
         rows += 1;
-        if let Some(sale) = into.bad_rows().sift(sale(&lines, width, &day))? {
+        if layout.quotes {
+            if let Some(quote) = into.bad_rows().sift(layout.quote(&lines, &day))? {
+                into.quote(quote)?;
+            }
+        } else if let Some(sale) = into.bad_rows().sift(layout.sale(&lines, &day))? {
             into.sale(sale)?;
         }
     }
     eprintln!("warning: {} has no END line, so it may be only part of a day", lines.name);
     Ok(())
-}
-
-/// Checks the names, and gives their number.
-fn take_header(lines: &mut Lines) -> Result<usize> {
-    lines.advance()?;
-    let mut cells = [&[][..]; NAMES.len()];
-    let width = split(lines.line(), b'|', &mut cells);
-    ensure!(!spells(cells[3], "Bid Price"), "{} holds quotes; give a file of trades", lines.name);
-    if let Some((cell, name)) = cells.iter().zip(NAMES).find(|(cell, name)| !spells(cell, name)) {
-        let cell = String::from_utf8_lossy(cell);
-        bail!(
-            "{}: it has {cell:?} where TAQ trades have {name:?}; try --format csv",
-            lines.place()
-        );
-    }
-    Ok(width)
 }
 
 #[inline]
@@ -86,16 +99,60 @@ fn trailer(line: &[u8]) -> Option<(Date, i64)> {
     Some((date::compact(cells[0])?, digits(cells[1].trim_ascii())?))
 }
 
-#[inline]
-fn sale(lines: &Lines, width: usize, day: &Day) -> Result<Sale, BadRow> {
-    let mut cells = [&[][..]; NAMES.len()];
-    let count = split(lines.line(), b'|', &mut cells);
-    if count != width {
-        return Err(lines
-            .place()
-            .bad_row(format_args!("a TAQ trade has {width} cells, not {count}")));
+impl Layout {
+    /// From the line of names, which it checks and passes, or else from the first row.
+    fn take(lines: &mut Lines) -> Result<Self> {
+        let first = lines.preview().next().unwrap_or_default();
+        let width = split(first, b'|', &mut []);
+        ensure!(!NBBO_CELLS.contains(&width), nbbo_file(&lines.name));
+        if first.first().is_none_or(u8::is_ascii_digit) {
+            let quotes = QUOTE_CELLS.contains(&width);
+            return Ok(Self { quotes, width: if quotes { width } else { TRADE_CELLS } });
+        }
+        lines.advance()?;
+        let mut cells = [&[][..]; QUOTE_NAMES.len()];
+        split(lines.line(), b'|', &mut cells);
+        let quotes = spells(cells[3], QUOTE_NAMES[3]);
+        let (rows, names) =
+            if quotes { ("quotes", &QUOTE_NAMES[..]) } else { ("trades", &TRADE_NAMES[..]) };
+        // The flags between a quote's sizes and its cancel indicator are not read.
+        let is_read = |index: &usize| !quotes || !(7..12).contains(index);
+        let differs = |&index: &usize| !spells(cells[index], names[index]);
+        if let Some(index) = (0..names.len()).filter(is_read).find(differs) {
+            let (cell, name) = (String::from_utf8_lossy(cells[index]), names[index]);
+            bail!(
+                "{}: it has {cell:?} where TAQ {rows} have {name:?}; try --format csv",
+                lines.place()
+            );
+        }
+        Ok(Self { quotes, width })
     }
-    let [time, _, symbol, conditions, volume, price, _, correction, _, _, source] = cells;
-    let fields = Fields { time, symbol, conditions, volume, price, correction, source };
-    fields.sale(lines.place(), day, plain_amount(volume), plain_amount(price))
+
+    #[inline]
+    fn sale(&self, lines: &Lines, day: &Day) -> Result<Sale, BadRow> {
+        let [time, _, symbol, conditions, volume, price, _, correction, _, _, source] =
+            lines.cells(b'|', self.width, "a TAQ trade")?;
+        let head = Head { time, symbol, source };
+        TradeFields { head, conditions, volume, price, correction }.sale::<Self>(lines.place(), day)
+    }
+
+    #[inline]
+    fn quote(&self, lines: &Lines, day: &Day) -> Result<Quote, BadRow> {
+        let [time, _, symbol, bid, bid_size, ask, ask_size, _, _, _, _, _, cancel, source] =
+            lines.cells(b'|', self.width, "a TAQ quote")?;
+        let head = Head { time, symbol, source };
+        QuoteFields { head, bid, bid_size, ask, ask_size, cancel }.quote::<Self>(lines.place(), day)
+    }
+}
+
+impl Numbers for Layout {
+    #[inline]
+    fn price(field: &[u8]) -> Result<f64, Cause> {
+        plain_amount(field)
+    }
+
+    #[inline]
+    fn size(field: &[u8]) -> Result<f64, Cause> {
+        plain_amount(field)
+    }
 }
