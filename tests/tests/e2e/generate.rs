@@ -42,6 +42,33 @@ fn selects_symbols_and_times() {
 }
 
 #[test]
+fn a_time_of_day_applies_to_each_day_across_a_change_of_clocks() {
+    let tickgate = Tickgate::default();
+    let times = ["08T14:29", "08T14:30", "08T20:59", "08T21:00", "11T13:30", "11T20:00"];
+    let rows = (1..).zip(times).map(|(price, time)| format!("2024-03-{time}:00Z,A,{price},1\n"));
+    tickgate.write("a.csv", format!("ts,symbol,price,size\n{}", rows.collect::<String>()));
+    for (flags, prices) in [
+        ("--from 9:30 --to 16:00", &[2.0, 3.0, 5.0][..]),
+        ("--from 16:00 --to 9:30", &[1.0, 4.0, 6.0]),
+        ("--from 21:00 --tz Europe/Berlin", &[3.0, 4.0, 6.0]),
+        ("--from 2024-03-09 --to 4:00PM", &[5.0]),
+    ] {
+        assert_eq!(numbers(&tickgate, &format!("a.csv {flags}"), "price"), prices, "{flags}");
+    }
+    tickgate.fails("generate a.csv --from 9:30 --to 09:30 -o a.tg", 2, &["no time of day"]);
+    tickgate.fails("generate a.csv --to 25:00 -o a.tg", 2, &["--to", "not a time of day"]);
+}
+
+#[test]
+fn the_top_symbols_are_those_with_the_most_trades() {
+    let tickgate = Tickgate::default();
+    tickgate.write("a.csv", TRADES);
+    let quotes = "1706711402,B,1,1,2,1\n".repeat(5);
+    tickgate.write("q.csv", format!("ts,symbol,bid,bid_size,ask,ask_size\n{quotes}"));
+    assert_eq!(column(&tickgate, "a.csv q.csv --top 1", "symbol"), ["A", "A"]);
+}
+
+#[test]
 fn a_bad_row_is_located_or_counted() {
     let tickgate = Tickgate::default();
     tickgate.write("a.csv", format!("{TRADES}\n1706711403,A,-1,1\n").replace('\n', "\r\n"));

@@ -227,10 +227,10 @@ pub fn since_midnight_ns(cell: &[u8], unit_ns: i64) -> Result<i64, Cause> {
     }
 }
 
-/// Reads a time of day that has neither a date nor an offset, up to 24:00.
+/// Reads a time of day that has neither a date nor an offset. Its hour may be past 24.
 pub fn bare_time_ns(text: &str) -> Option<i64> {
     let (clock_ns, offset) = time_of_day(text)?;
-    (offset.is_none() && clock_ns <= DAY_NS).then_some(clock_ns)
+    offset.is_none().then_some(clock_ns)
 }
 
 /// Reads `9:30[:00[.25]] [AM|PM] [Z|UTC|-05:00]`.

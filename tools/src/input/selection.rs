@@ -89,6 +89,8 @@ impl SelectionOptions {
             [None, None] => return Ok(None),
             [from_ns, to_ns] => (from_ns.unwrap_or(0), to_ns.unwrap_or(DAY_NS)),
         };
+        ensure!(from_ns < DAY_NS, "--from is not a time of day: give one before 24:00");
+        ensure!(to_ns <= DAY_NS, "--to is not a time of day: give one up to 24:00");
         ensure!(from_ns != to_ns, "--from and --to leave no time of day between them");
         let zone = options.tz.clone().unwrap_or_else(|| {
             eprintln!("note: --from and --to are on New York's clock; --tz names another");
