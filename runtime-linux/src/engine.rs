@@ -141,13 +141,13 @@ impl<'a, E: Estimator> Engine<'a, E> {
         };
 
         let placement = Placement::new(&config.layout, crews.len());
-        reads.iter_mut().for_each(|read| crews[placement.reading].jobs.push(read));
+        reads.iter_mut().for_each(|read| crews[placement.files].jobs.push(read));
         for alike in pipeline.tasks.chunk_by_mut(|a, b| a.role == b.role) {
             for (nth, task) in alike.iter_mut().enumerate() {
                 crews[placement.of(task.role, nth)].jobs.push(&mut task.stage);
             }
         }
-        crews[placement.writing].jobs.push(&mut write);
+        crews[placement.files].jobs.push(&mut write);
 
         let started = Instant::now();
         threads::run(crews, self.setup.idle, &RunClock::start(), || {

@@ -6,8 +6,7 @@ use tickgate_core::pipeline::{Layout, Role};
 /// go first to file I/O, then to the sources and the sink.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Placement {
-    pub reading: usize,
-    pub writing: usize,
+    pub files: usize,
     sources: usize,
     sink: usize,
     first_worker: usize,
@@ -21,14 +20,14 @@ impl Placement {
         let workers = window_workers + layout.pricer_stages();
         let spare = cores.saturating_sub(workers).min(3);
         let cores_used = cores.min(spare + workers);
-        // Without a spare core, each end of the stream stays beside the workers next to it.
-        let (writing, sources, sink) = match spare {
-            0 => (cores_used - 1, 0, cores_used - 1),
+        // Without a spare core, all else goes to the last worker: quick pricers have time to spare.
+        let (files, sources, sink) = match spare {
+            0 => (cores_used - 1, cores_used - 1, cores_used - 1),
             1 => (0, 0, 0),
             2 => (0, 1, 1),
             _ => (0, 1, 2),
         };
-        Self { reading: 0, writing, sources, sink, first_worker: spare, window_workers, cores_used }
+        Self { files, sources, sink, first_worker: spare, window_workers, cores_used }
     }
 
     /// The place of the stage that is number `nth` of its `role`.
@@ -61,14 +60,14 @@ mod tests {
         let stages = roles
             .into_iter()
             .flat_map(|(role, count)| (0..count).map(move |nth| placement.of(role, nth)));
-        [placement.reading].into_iter().chain(stages).chain([placement.writing]).collect()
+        [placement.files].into_iter().chain(stages).chain([placement.files]).collect()
     }
 
     #[test]
     fn stages_share_few_cores_and_spread_over_many() {
         assert_eq!(places(1, 1, 1), [0, 0, 0, 0, 0, 0]);
-        assert_eq!(places(1, 1, 2), [0, 0, 0, 1, 1, 1]);
-        assert_eq!(places(2, 2, 2), [0, 0, 0, 1, 0, 1, 1, 1]);
+        assert_eq!(places(1, 1, 2), [1, 1, 0, 1, 1, 1]);
+        assert_eq!(places(2, 2, 2), [1, 1, 0, 1, 0, 1, 1, 1]);
         assert_eq!(places(1, 1, 4), [0, 1, 2, 3, 1, 0]);
         assert_eq!(places(1, 2, 64), [0, 1, 3, 4, 5, 2, 0]);
     }

@@ -16,11 +16,13 @@ use crossbeam_utils::CachePadded;
 /// The watermark of a closed lane.
 pub(super) const CLOSED: i64 = i64::MAX;
 
-/// How far ahead each end asks for slots, so that many are crossing between the cores at once.
-const PREFETCH_SLOTS: u64 = 64;
-
 #[repr(align(64))]
 struct Slot<T>(UnsafeCell<T>);
+
+impl<T> Slot<T> {
+    /// How many slots ahead each end prefetches, so that many are crossing between the cores at once.
+    const AHEAD: u64 = 4096usize.div_ceil(size_of::<Self>()) as u64;
+}
 
 // SAFETY: a slot is written by one thread or read by many, never both, as the module describes.
 unsafe impl<T: Send + Sync> Sync for Slot<T> {}
@@ -91,8 +93,8 @@ impl<'m, T: Keyed> Lane<'m, T> {
 /// on past `tail`, and take lines from the writer just before it fills them.
 #[inline]
 fn slot_at<T>(slots: &[Slot<T>], position: u64) -> &UnsafeCell<T> {
-    // p × (2p + an odd number) permutes the integers modulo any power of two.
-    let scattered = position.wrapping_mul((position << 1).wrapping_add(0x3779_b1ed));
+    // p × (even × p + odd) permutes the integers modulo any power of two.
+    let scattered = position.wrapping_mul(position.wrapping_mul(74).wrapping_add(0x3779_b1ed));
     // SAFETY: `Lane::new` checked that the length is a power of two, so the masked index is below it.
     unsafe { &slots.get_unchecked(scattered as usize & (slots.len() - 1)).0 }
 }
@@ -119,13 +121,14 @@ pub(super) struct Sender<'m, T> {
 
 impl<T> Sender<'_, T> {
     /// Whether there is no slot to claim. It looks at the receivers only when it seems so.
-    #[inline]
+    #[inline(always)]
     pub fn is_full(&mut self) -> bool {
         if self.next == self.limit {
+            core::hint::cold_path();
             // Sees `Receiver::release`, and so every read of the slots released.
             let slowest = self.released.iter().map(|position| position.load(Acquire)).min();
             self.limit = slowest.unwrap_or(self.tail) + self.slots.len() as u64;
-            for position in self.next..self.limit.min(self.next + PREFETCH_SLOTS) {
+            for position in self.next..self.limit.min(self.next + Slot::<T>::AHEAD) {
                 prefetch_slot(self.slots, position, prefetch::to_write);
             }
         }
@@ -138,16 +141,17 @@ impl<T> Sender<'_, T> {
     }
 
     /// The next free slot, which the next `publish` sends.
-    #[inline]
+    #[inline(always)]
     pub fn claim(&mut self) -> Option<&mut T> {
         if self.is_full() {
             return None;
         }
-        if self.next + PREFETCH_SLOTS < self.limit {
-            prefetch_slot(self.slots, self.next + PREFETCH_SLOTS, prefetch::to_write);
+        if self.next + Slot::<T>::AHEAD < self.limit {
+            prefetch_slot(self.slots, self.next + Slot::<T>::AHEAD, prefetch::to_write);
         }
         self.next += 1;
-        Some(self.claimed(self.claimed_len() - 1))
+        // SAFETY: the slot lies between `tail` and `limit`, as in `claimed`.
+        Some(slot_at(self.slots, self.next - 1).with_mut(|tuple| unsafe { &mut *tuple }))
     }
 
     #[inline]
@@ -213,38 +217,26 @@ impl<T: Keyed> Receiver<'_, T> {
         self.next != self.tail
     }
 
-    /// Offers `take` up to `limit` tuples with keys up to `last_key`. Gives how many it took, and
-    /// whether it declined one.
-    #[inline]
-    pub fn read(
-        &mut self,
-        limit: usize,
-        last_key: i64,
-        mut take: impl FnMut(&T) -> bool,
-    ) -> (usize, bool) {
-        let (start, mut key, mut declined) = (self.next, self.least_key, false);
-        let (mut next, end) = (start, self.tail.min(start.saturating_add(limit as u64)));
+    /// Offers `take` up to `limit` tuples. Gives how many it took, and whether it declined one.
+    #[inline(always)]
+    pub fn read(&mut self, limit: usize, mut take: impl FnMut(&T) -> bool) -> (usize, bool) {
+        let (start, slots, tail) = (self.next, self.slots, self.tail);
+        let (mut next, end) = (start, tail.min(start.saturating_add(limit as u64)));
+        let mut key = self.least_key;
         while next < end {
             // SAFETY: `next` is from `self.next` to `self.tail`.
             let tuple = unsafe { self.tuple_at(next) };
-            key = tuple.key();
-            if key > last_key {
-                break;
-            }
             if !take(tuple) {
-                declined = true;
                 break;
             }
-            if next + PREFETCH_SLOTS < self.tail {
-                prefetch_slot(self.slots, next + PREFETCH_SLOTS, prefetch::to_read);
+            if next + Slot::<T>::AHEAD < tail {
+                prefetch_slot(slots, next + Slot::<T>::AHEAD, prefetch::to_read);
             }
-            next += 1;
+            (next, key) = (next + 1, tuple.key());
         }
         (self.next, self.least_key) = (next, key);
-        if next == end {
-            self.find_least_key();
-        }
-        ((next - start) as usize, declined)
+        self.find_least_key();
+        ((next - start) as usize, next < end)
     }
 
     /// Looks at what the sender has published, and says whether that gave a tuple or a higher key.
@@ -254,7 +246,7 @@ impl<T: Keyed> Receiver<'_, T> {
         self.cut = self.published.cut.load(Acquire);
         self.watermark = self.published.watermark.load(Acquire);
         self.tail = self.published.tail.load(Acquire);
-        for position in self.next..self.tail.min(self.next + PREFETCH_SLOTS) {
+        for position in self.next..self.tail.min(self.next + Slot::<T>::AHEAD) {
             prefetch_slot(self.slots, position, prefetch::to_read);
         }
         let before = self.least_key;

@@ -37,10 +37,11 @@ impl<'m, T: Keyed> Reader<'m, T> {
     pub fn read(&mut self, limit: usize, mut take: impl FnMut(&T) -> bool) -> Batch {
         let mut batch = Batch { taken: 0, pause: None };
         while batch.taken < limit {
-            let (first, last_key) = self.first_lane();
-            let lane = &mut self.lanes[first];
+            // Lanes mostly take turns, so only a lane that is alone is read in runs.
+            let run = if self.lanes.len() == 1 { limit - batch.taken } else { 1 };
+            let lane = &mut self.lanes[self.first_lane()];
             if lane.has_tuple() {
-                let (taken, declined) = lane.read(limit - batch.taken, last_key, &mut take);
+                let (taken, declined) = lane.read(run, &mut take);
                 batch.taken += taken;
                 if declined {
                     break;
@@ -64,22 +65,16 @@ impl<'m, T: Keyed> Reader<'m, T> {
     /// The least key that this reader may still see.
     #[inline]
     pub fn watermark(&self) -> i64 {
-        self.lanes[self.first_lane().0].least_key()
+        self.lanes[self.first_lane()].least_key()
     }
 
-    /// The lane with the least (key, lane), be that a tuple's or a watermark's, and the greatest key
-    /// with which it stays ahead of the others.
+    /// The lane with the least (key, lane), be that a tuple's or a watermark's.
     #[inline]
-    fn first_lane(&self) -> (usize, i64) {
-        let (mut first, mut least, mut last_key) = (0, self.lanes[0].least_key(), i64::MAX);
-        for (index, lane) in self.lanes.iter().enumerate().skip(1) {
-            // A tie goes to the earlier lane.
-            if lane.least_key() < least {
-                (first, last_key, least) = (index, least - 1, lane.least_key());
-            } else {
-                last_key = last_key.min(lane.least_key());
-            }
+    fn first_lane(&self) -> usize {
+        if let [first, second] = &*self.lanes {
+            return usize::from(second.least_key() < first.least_key());
         }
-        (first, last_key)
+        let keys = self.lanes.iter().map(Receiver::least_key).zip(0..);
+        keys.min_by_key(|(key, _)| *key).map_or(0, |(_, lane)| lane)
     }
 }

@@ -31,7 +31,7 @@ impl<'m, T: Keyed> Writer<'m, T> {
     ///
     /// # Panics
     /// If the tuple's key is out of order, or the lane has been closed or cut.
-    #[inline]
+    #[inline(always)]
     #[must_use = "a full lane takes no tuple"]
     pub fn stage(&mut self, build: impl FnOnce(&mut T)) -> bool {
         let Some(slot) = self.sender.claim() else { return false };

@@ -104,7 +104,7 @@ impl<'m, E: Estimator> Market<'m, E> {
     }
 
     /// The symbol's snapshot, if this worker answers for it.
-    #[inline]
+    #[inline(always)]
     pub fn snapshot(&mut self, symbol: u32) -> Option<&Snapshot> {
         match self {
             Self::Fast(market) => market.snapshot(symbol),

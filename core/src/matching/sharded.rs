@@ -73,7 +73,7 @@ impl<'m, E: Estimator> Sharded<'m, E> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, symbol: u32, print: Print) -> Result<(), Fault> {
         let Some(own) = self.own_index(symbol) else { return Ok(()) };
         let reach = self.span.reach(print.time_ns);
@@ -103,7 +103,7 @@ impl<'m, E: Estimator> Sharded<'m, E> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn snapshot(&mut self, symbol: u32) -> Option<&Snapshot> {
         let state = &mut self.symbols[self.own_index(symbol)?];
         state.settle(&self.panes, self.estimator);
@@ -113,6 +113,9 @@ impl<'m, E: Estimator> Sharded<'m, E> {
     #[inline]
     fn own_index(&self, symbol: u32) -> Option<usize> {
         let Share { worker, workers } = self.share;
+        if workers == 1 {
+            return Some(symbol as usize);
+        }
         (symbol % workers == worker).then_some((symbol / workers) as usize)
     }
 
@@ -127,7 +130,7 @@ impl<'m, E: Estimator> Sharded<'m, E> {
     #[inline(never)]
     fn sweep(&mut self, own: usize, window: i64, budget: usize) {
         let state = &mut self.symbols[own];
-        if state.window.has_expired_panes(window, &self.panes) {
+        if state.window.has_expired_panes(window) {
             state.settle(&self.panes, self.estimator);
             // Without room for its waiting panes it stays as it is, until its next trade or turn.
             let _ = state.window.move_to(window, budget, &mut self.panes, self.estimator);

@@ -74,7 +74,7 @@ impl<'m> Outlet<'m> {
     }
 
     /// Builds a result in place, unless the batch or the lane is full.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn stage(&mut self, build: impl FnOnce(&mut Priced)) -> bool {
         self.writer.staged_len() < BATCH && self.writer.stage(build)

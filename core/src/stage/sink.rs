@@ -29,16 +29,21 @@ impl Stage for Sink<'_> {
         let Some(block) = self.blocks.block() else { return Ok(Progress::Idle) };
         let (first_line, mut fault) = (self.lines_filled, None);
         let room = (block.len() - first_line) / self.record_lines;
+        let mut places = block[first_line..].chunks_exact_mut(self.record_lines);
+        let mut next_seq = self.next_seq;
         let Batch { taken, pause } = self.results.read(room.min(POLL_TUPLES), |result| {
-            if result.seq != self.next_seq {
-                fault = Some(Fault::OutOfOrder { expected: self.next_seq, got: result.seq });
+            let Some(place) = places.next().filter(|_| result.seq == next_seq) else {
+                fault = Some(Fault::OutOfOrder { expected: next_seq, got: result.seq });
                 return false;
+            };
+            match place {
+                [first, second] => [*first, *second] = [result.lines()[0], result.lines()[1]],
+                _ => copy_lines(place, result.lines(), place.len()),
             }
-            copy_lines(&mut block[self.lines_filled..], result.lines(), self.record_lines);
-            self.next_seq += 1;
-            self.lines_filled += self.record_lines;
+            next_seq += 1;
             true
         });
+        (self.next_seq, self.lines_filled) = (next_seq, first_line + taken * self.record_lines);
         fault.map_or(Ok(()), Err)?;
 
         if self.lines_filled > 0 {

@@ -4,6 +4,7 @@ use super::{Clock, Event, POLL_TUPLES, Progress, Stage, copy_lines};
 use crate::block::Emptier;
 use crate::fault::Fault;
 use crate::gate::{Pause, Writer};
+use crate::record::Line;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// When a source sends, and what it stamps its events with.
@@ -64,27 +65,27 @@ impl Stage for Source<'_> {
             self.first_due_ns = Some(now_ns);
         }
 
-        let records = block[self.lines_sent..].chunks_exact(self.record_lines);
-        let mut sent = 0;
-        for record in records.take(POLL_TUPLES) {
-            let start_ns = match self.timing {
-                Timing::Paced { interval_ns } if self.records_sent + sent > 0 => {
-                    let offset_ns = ((self.records_sent + sent) as f64 * interval_ns) as i64;
-                    self.first_due_ns.unwrap_or(i64::MAX).saturating_add(offset_ns)
-                }
-                _ => now_ns,
-            };
-            let build = |event: &mut Event| {
-                copy_lines(event.lines_mut(), record, record.len().min(2));
-                if stamped {
-                    event.start_ns = start_ns;
-                }
-            };
-            if start_ns > now_ns || !self.out.stage(build) {
-                break;
+        let due = match self.timing {
+            Timing::Paced { interval_ns } => {
+                let (first_due_ns, first) =
+                    (self.first_due_ns.unwrap_or(i64::MAX), self.records_sent);
+                let due_ns = move |nth: u64| match first + nth {
+                    0 => now_ns,
+                    sent => first_due_ns.saturating_add((sent as f64 * interval_ns) as i64),
+                };
+                Some(due_ns)
             }
-            sent += 1;
-        }
+            Timing::Unstamped | Timing::FullSpeed => None,
+        };
+        let (rest, out) = (&block[self.lines_sent..], &mut self.out);
+        let sent = match (due, self.record_lines) {
+            (None, 1) if !stamped => send(out, rest, 1, |_| Some(None)),
+            (None, 1) => send(out, rest, 1, |_| Some(Some(now_ns))),
+            (_, lines) => send(out, rest, lines, |nth| {
+                let start_ns = due.map_or(now_ns, |due_ns| due_ns(nth));
+                (start_ns <= now_ns).then_some(Some(start_ns))
+            }),
+        };
         self.records_sent += sent;
         self.lines_sent += sent as usize * self.record_lines;
 
@@ -98,4 +99,30 @@ impl Stage for Source<'_> {
         }
         Ok(Progress::of(sent > 0))
     }
+}
+
+/// Stages records while there is room and `stamp` says that the next is due, with its stamp if it
+/// has one. It is inlined for each common case, so that their loops test nothing else.
+#[inline(always)]
+fn send(
+    out: &mut Writer<Event>,
+    lines: &[Line],
+    record_lines: usize,
+    stamp: impl Fn(u64) -> Option<Option<i64>>,
+) -> u64 {
+    let mut sent = 0;
+    for record in lines[..lines.len().min(POLL_TUPLES * record_lines)].chunks_exact(record_lines) {
+        let Some(start_ns) = stamp(sent) else { break };
+        let build = |event: &mut Event| {
+            copy_lines(event.lines_mut(), record, record_lines.min(2));
+            if let Some(start_ns) = start_ns {
+                event.start_ns = start_ns;
+            }
+        };
+        if !out.stage(build) {
+            break;
+        }
+        sent += 1;
+    }
+    sent
 }

@@ -3,13 +3,16 @@
 //! Values that enter and leave the windows together share a *pane*, and only panes that hold
 //! something exist. Nothing is ever subtracted, so a wild value leaves no trace once it is gone.
 
+mod daba;
+mod panes;
 mod queue;
 mod span;
 
-pub(crate) use queue::Panes;
+pub(crate) use panes::Panes;
 pub use span::Span;
 
-use queue::{Pane, Queue};
+use panes::Pane;
+use queue::Queue;
 pub(crate) use span::Reach;
 
 /// An associative way to combine summaries.
@@ -52,7 +55,7 @@ impl<S: Copy> Window<S> {
 
     /// Moves on to window `index`, or as near as dropping `budget` panes gets. After an error the
     /// same call can be made again.
-    #[inline]
+    #[inline(always)]
     pub fn move_to<M: Merge<Summary = S>>(
         &mut self,
         index: i64,
@@ -72,7 +75,7 @@ impl<S: Copy> Window<S> {
         }
         self.index = index;
         for _ in 0..budget {
-            if self.queue.oldest_leaves_at(panes) > index {
+            if self.queue.oldest_leaves_at() > index {
                 break;
             }
             self.queue.pop(panes, merge);
@@ -103,8 +106,8 @@ impl<S: Copy> Window<S> {
 
     /// Whether moving to window `index` would free a pane.
     #[inline]
-    pub fn has_expired_panes(&self, index: i64, panes: &Panes<S>) -> bool {
-        self.queue.oldest_leaves_at(panes) <= index
+    pub fn has_expired_panes(&self, index: i64) -> bool {
+        self.queue.oldest_leaves_at() <= index
     }
 
     #[inline]

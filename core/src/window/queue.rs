@@ -1,143 +1,69 @@
-//! A queue of panes whose total is at hand after at most three merges for each push or pop.
+//! A queue of panes whose total is at hand after a bounded number of merges.
 //!
-//! This is DABA Lite (Tangwongsan, Hirzel and Schneider): two stacks, with the reversal of one
-//! into the other spread over the operations. What a pane holds depends on where it lies:
-//!
-//! ```text
-//! front       left         right       done        back        end
-//!   │ total up │ total up   │ its own   │ total up  │ its own   │
-//!   │ to back  │ to right   │ summary   │ to back   │ summary   │
-//! ```
+//! Panes lie in chunks. The newest chunk is *open*, and has a running total. The oldest is
+//! *draining*: each of its panes holds the total from itself to the chunk's end. The full chunks
+//! between them are a [`Daba`] queue of their totals. So a pane costs about two merges, and only a
+//! chunk's first and last pane take any branch that is hard to predict.
 
+use super::daba::Daba;
+use super::panes::{CHUNK_PANES, Pane, Panes};
 use super::{Merge, PanesFull};
-use crate::arena::{Arena, OutOfMemory};
-use crate::pool::{NIL, Pool};
-use crate::prefetch;
+use crate::pool::NIL;
 
-/// Panes come in chunks, so that each cursor mostly walks through adjacent memory.
-const CHUNK_PANES: u32 = 16;
-
-#[derive(Clone, Copy)]
-pub(super) struct Pane<S> {
-    pub summary: S,
-    /// The first window that does not hold it.
-    pub leaves_at: i64,
-}
-
-#[derive(Clone, Copy)]
-struct Chunk<S> {
-    panes: [Pane<S>; CHUNK_PANES as usize],
-    previous: u32,
-}
-
-/// The panes of many queues. A place among them is a chunk's index times its size, plus an offset.
-pub(crate) struct Panes<'m, S>(Pool<'m, Chunk<S>>);
-
-impl<'m, S: Copy> Panes<'m, S> {
-    pub const fn bytes_needed(panes: usize, queues: usize) -> usize {
-        Pool::<Chunk<S>>::bytes_needed(Self::chunks(panes, queues))
-    }
-
-    /// Room for `panes` in all, however they are shared among `queues`.
-    pub fn new(
-        arena: &mut Arena<'m>,
-        panes: usize,
-        queues: usize,
-        empty: S,
-    ) -> Result<Self, OutOfMemory> {
-        let chunks = Self::chunks(panes, queues);
-        if chunks >= (NIL / CHUNK_PANES) as usize {
-            return Err(OutOfMemory);
-        }
-        let panes = [Pane { summary: empty, leaves_at: 0 }; CHUNK_PANES as usize];
-        Pool::new(arena, chunks, Chunk { panes, previous: NIL }).map(Self)
-    }
-
-    /// A queue may leave part of a chunk unused at either end.
-    const fn chunks(panes: usize, queues: usize) -> usize {
-        panes.div_ceil(CHUNK_PANES as usize) + 2 * queues
-    }
-
-    #[inline]
-    fn at(&self, place: u32) -> &Pane<S> {
-        &self.0[place / CHUNK_PANES].panes[(place % CHUNK_PANES) as usize]
-    }
-
-    #[inline]
-    fn at_mut(&mut self, place: u32) -> &mut Pane<S> {
-        &mut self.0[place / CHUNK_PANES].panes[(place % CHUNK_PANES) as usize]
-    }
-
-    #[inline]
-    fn after(&self, place: u32) -> u32 {
-        let next = match ends_chunk(place) {
-            true => self.0.next(place / CHUNK_PANES) * CHUNK_PANES,
-            false => place + 1,
-        };
-        self.prefetch(next, 1)
-    }
-
-    #[inline]
-    fn before(&self, place: u32) -> u32 {
-        let previous = match place.is_multiple_of(CHUNK_PANES) {
-            true => self.0[place / CHUNK_PANES].previous * CHUNK_PANES + (CHUNK_PANES - 1),
-            false => place - 1,
-        };
-        self.prefetch(previous, -1)
-    }
-
-    /// Fetches what a cursor at `place` will meet next: too many symbols' cursors move by turns for
-    /// the processor to follow them.
-    #[inline]
-    fn prefetch(&self, place: u32, direction: isize) -> u32 {
-        let pane = core::ptr::from_ref(self.at(place));
-        prefetch::to_read(pane);
-        prefetch::to_read(pane.wrapping_offset(3 * direction));
-        place
-    }
-}
-
-#[inline]
-fn ends_chunk(place: u32) -> bool {
-    place % CHUNK_PANES == CHUNK_PANES - 1
-}
-
-/// An empty queue holds no chunk, and its cursors are all `NIL`.
 #[derive(Clone, Copy)]
 pub(super) struct Queue<S> {
-    front: u32,
-    left: u32,
-    right: u32,
-    done: u32,
-    back: u32,
-    end: u32,
-    right_to_back: S,
-    back_to_end: S,
+    /// The oldest pane's `leaves_at`, which saves fetching it for every trade.
+    oldest_leaves_at: i64,
+    /// `NIL` when no chunk drains.
+    draining: u32,
+    drained: u32,
+    draining_len: u32,
+    /// The newest chunk, which in a short queue may be draining. `NIL` when there is no pane.
+    open: u32,
+    /// A whole chunk's length whenever the next pane needs a new chunk.
+    open_len: u32,
+    open_total: S,
+    full_total: S,
+    full: Daba<S>,
 }
 
 impl<S: Copy> Queue<S> {
     pub const fn new(empty: S) -> Self {
-        let [front, left, right, done, back, end] = [NIL; 6];
-        Self { front, left, right, done, back, end, right_to_back: empty, back_to_end: empty }
+        Self {
+            oldest_leaves_at: i64::MAX,
+            draining: NIL,
+            drained: 0,
+            draining_len: 0,
+            open: NIL,
+            open_len: CHUNK_PANES,
+            open_total: empty,
+            full_total: empty,
+            full: Daba::new(NIL, empty),
+        }
     }
 
+    /// `i64::MAX` when there is no pane.
     #[inline]
-    pub fn oldest_leaves_at(&self, panes: &Panes<S>) -> i64 {
-        if self.front == NIL { i64::MAX } else { panes.at(self.front).leaves_at }
+    pub fn oldest_leaves_at(&self) -> i64 {
+        self.oldest_leaves_at
     }
 
     #[inline]
     pub fn summary<M: Merge<Summary = S>>(&self, panes: &Panes<S>, merge: &M) -> S {
-        if self.front == NIL {
-            return M::EMPTY;
+        let rest = merge.merge(&self.full_total, &self.open_total);
+        match self.draining {
+            NIL => rest,
+            chunk => merge.merge(&panes.pane(chunk, self.drained).summary, &rest),
         }
-        merge.merge(&panes.at(self.front).summary, &self.back_to_end)
     }
 
     #[inline]
     pub fn clear(&mut self, panes: &mut Panes<S>, empty: S) {
-        if self.front != NIL {
-            panes.0.give_back(self.front / CHUNK_PANES, self.end / CHUNK_PANES);
+        if self.open != NIL {
+            panes.give_back(
+                if self.draining == NIL { self.full.front() } else { self.draining },
+                self.open,
+            );
             *self = Self::new(empty);
         }
     }
@@ -150,61 +76,74 @@ impl<S: Copy> Queue<S> {
         panes: &mut Panes<S>,
         merge: &M,
     ) -> Result<(), PanesFull> {
-        if self.front == NIL {
-            let start = panes.0.take().ok_or(PanesFull)? * CHUNK_PANES;
-            (self.front, self.back, self.end) = (start, start, start);
-        } else if ends_chunk(self.end) {
-            let (last, new) = (self.end / CHUNK_PANES, panes.0.take().ok_or(PanesFull)?);
-            panes.0.link(last, new);
-            panes.0[new].previous = last;
+        if self.open_len == CHUNK_PANES {
+            self.open_another(panes, merge)?;
         }
-        *panes.at_mut(self.end) = pane;
-        self.end = panes.after(self.end);
-        self.back_to_end = merge.merge(&self.back_to_end, &pane.summary);
-        self.rebalance(panes, merge);
+        *panes.pane_mut(self.open, self.open_len) = pane;
+        self.open_len += 1;
+        self.open_total = merge.merge(&self.open_total, &pane.summary);
+        self.oldest_leaves_at = self.oldest_leaves_at.min(pane.leaves_at);
         Ok(())
     }
 
     /// Drops the oldest pane, of which there must be one.
     #[inline]
     pub fn pop<M: Merge<Summary = S>>(&mut self, panes: &mut Panes<S>, merge: &M) {
-        let oldest = self.front;
-        self.front = panes.after(oldest);
-        if ends_chunk(oldest) {
-            panes.0.give_back(oldest / CHUNK_PANES, oldest / CHUNK_PANES);
+        if self.draining == NIL {
+            self.start_draining(panes, merge);
         }
-        if self.front == self.end {
-            self.clear(panes, M::EMPTY);
+        self.drained += 1;
+        if self.drained < self.draining_len {
+            self.oldest_leaves_at = panes.pane(self.draining, self.drained).leaves_at;
         } else {
-            self.rebalance(panes, merge);
+            self.finish_draining(panes, M::EMPTY);
         }
     }
 
-    /// One step of the reversal. It keeps `front..left` one pane longer than `back..end`.
-    #[inline(always)]
-    fn rebalance<M: Merge<Summary = S>>(&mut self, panes: &mut Panes<S>, merge: &M) {
-        if self.front == self.back {
-            // A single pane, which is its own total.
-            [self.left, self.right, self.done, self.back] = [self.end; 4];
-            self.back_to_end = M::EMPTY;
-            return;
+    #[inline(never)]
+    fn open_another<M: Merge<Summary = S>>(
+        &mut self,
+        panes: &mut Panes<S>,
+        merge: &M,
+    ) -> Result<(), PanesFull> {
+        let new = panes.take_after(self.open)?;
+        if self.open == self.draining {
+            self.full = Daba::new(new, M::EMPTY);
+        } else {
+            self.full.push(self.open_total, panes, merge);
+            self.full_total = self.full.total(panes, merge);
         }
-        if self.left == self.back {
-            (self.left, self.done, self.back) = (self.front, self.end, self.end);
-            self.right_to_back = core::mem::replace(&mut self.back_to_end, M::EMPTY);
+        (self.open, self.open_len, self.open_total) = (new, 0, M::EMPTY);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn start_draining<M: Merge<Summary = S>>(&mut self, panes: &mut Panes<S>, merge: &M) {
+        (self.draining, self.drained, self.draining_len) = (self.full.front(), 0, CHUNK_PANES);
+        if self.full.is_empty() {
+            self.draining_len = core::mem::replace(&mut self.open_len, CHUNK_PANES);
+            self.open_total = M::EMPTY;
+        } else {
+            self.full.pop(panes, merge);
+            self.full_total = self.full.total(panes, merge);
+            panes.prefetch(self.full.front());
         }
-        if self.left == self.right {
-            [self.left, self.right, self.done] = [panes.after(self.left); 3];
-            return;
+        // The first pane is about to leave.
+        let mut total = M::EMPTY;
+        for place in (1..self.draining_len).rev() {
+            let summary = &mut panes.pane_mut(self.draining, place).summary;
+            total = merge.merge(summary, &total);
+            *summary = total;
         }
-        let left = &mut panes.at_mut(self.left).summary;
-        *left = merge.merge(left, &self.right_to_back);
-        self.left = panes.after(self.left);
-        let undone = panes.before(self.done);
-        if self.done != self.back {
-            let total = merge.merge(&panes.at(undone).summary, &panes.at(self.done).summary);
-            panes.at_mut(undone).summary = total;
+    }
+
+    #[inline(never)]
+    fn finish_draining(&mut self, panes: &mut Panes<S>, empty: S) {
+        if self.open == self.draining {
+            return self.clear(panes, empty);
         }
-        self.done = undone;
+        panes.give_back(self.draining, self.draining);
+        self.draining = NIL;
+        self.oldest_leaves_at = panes.pane(self.full.front(), 0).leaves_at;
     }
 }

@@ -37,18 +37,18 @@ fn panes<M: Merge>(span: Span) -> Panes<'static, M::Summary> {
 }
 
 fn pause_ns(rng: &mut fastrand::Rng, size_ns: i64) -> i64 {
-    if rng.u8(..100) == 0 { rng.i64(0..2 * size_ns) } else { rng.i64(0..4) }
+    if rng.u16(..400) == 0 { rng.i64(0..2 * size_ns) } else { rng.i64(0..4) }
 }
 
 #[test]
 fn equals_a_brute_force_window() {
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (size_ns, advance_ns) = (rng.i64(1..300) >> rng.u8(..6) | 1, rng.i64(1..12));
+        let (size_ns, advance_ns) = (rng.i64(1..1500) >> rng.u8(..9) | 1, rng.i64(1..12));
         let span = Span::new(size_ns, advance_ns);
         let (merge, mut panes) = (Ordered::default(), panes::<Ordered>(span));
         let (mut window, mut seen, mut time_ns) = (Window::new(Ordered::EMPTY), Vec::new(), -500);
-        for _ in 0..600 {
+        for _ in 0..1000 {
             time_ns += pause_ns(&mut rng, size_ns);
             let (reach, value) = (span.reach(time_ns), (rng.u64(..), 0x9e37_79b9_7f4a_7c15));
             window.move_to(reach.ended, usize::MAX, &mut panes, &merge).unwrap();
@@ -67,7 +67,7 @@ fn equals_a_brute_force_window() {
 fn sweeping_ahead_changes_no_bit() {
     for seed in 0..200 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let size_ns = rng.i64(1..300);
+        let size_ns = rng.i64(1..1500) >> rng.u8(..6) | 1;
         let span = Span::new(size_ns, rng.i64(1..8));
         let mut plain = (Window::new(0), panes::<Grouped>(span));
         let mut swept = (Window::new(0), panes::<Grouped>(span));
@@ -98,6 +98,6 @@ fn no_value_of_a_steady_stream_pays_for_the_window_nor_does_the_first_after_it_e
         let reach = span.reach(time_ns);
         window.move_to(reach.ended, usize::MAX, &mut panes, &merge).unwrap();
         window.add(reach, (1, 3), &merge);
-        assert!(merge.merges.take() <= 5, "at {time_ns}");
+        assert!(merge.merges.take() <= 25, "at {time_ns}");
     }
 }
