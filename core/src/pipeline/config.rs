@@ -63,7 +63,7 @@ impl Layout {
         window_workers: 1,
         pricers: Pricers::Fused,
         dispatch: Dispatch::Gate,
-        lane_slots: 2048,
+        lane_slots: 512,
         heartbeat: Heartbeat::Every(NonZero::new(256).unwrap()),
     };
 
