@@ -4,13 +4,15 @@ use crate::clock::RunClock;
 use crate::io_stages::{ReadStage, WriteStage, Written};
 use crate::memory::Mapping;
 use crate::placement::Placement;
-use crate::tg::{Ending, Writer};
+use crate::tg::{Ending, Remains, Writer};
 use crate::threads::{self, Crew, Idle};
 use crate::{Cores, Error, Inputs, Tally};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tickgate_core::Arena;
-use tickgate_core::pipeline::{Config, Fault, Layout, Memory, Parts, Pipeline, Rules, Windows};
+use tickgate_core::pipeline::{
+    Config, Fault, Layout, Memory, Parts, Pipeline, Rules, Start, Windows,
+};
 use tickgate_core::pricing::{Method, Pricer, SimdLevel, StandardPricer};
 use tickgate_core::terms::Terms;
 use tickgate_core::tg::{Columns, Header};
@@ -47,7 +49,7 @@ pub enum Pricing<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// The results that it gave.
+    /// The results that it gave, and any that it resumed from.
     pub tally: Tally,
     /// The prints that [`Rules::max_jump`] held back.
     pub jumps_held: u64,
@@ -68,6 +70,8 @@ pub struct Engine<'a, E> {
     pricing: Pricing<'a>,
     mapping: Mapping,
     needed: Memory<usize>,
+    start: Start,
+    tally: Tally,
 }
 
 impl<'a, E: Estimator> Engine<'a, E> {
@@ -87,7 +91,8 @@ impl<'a, E: Estimator> Engine<'a, E> {
         let pricers = pricing.bytes_each().saturating_mul(setup.layout.pricer_count());
         let parts = [needed.gates, needed.pools, pricers, Arena::SLACK_BYTES];
         let mapping = Mapping::new(parts.into_iter().fold(0, usize::saturating_add))?;
-        Ok(Self { inputs, headers, setup, estimator, pricing, mapping, needed })
+        let (start, tally) = (Start::BEGINNING, Tally::new(inputs.contracts()));
+        Ok(Self { start, tally, inputs, headers, setup, estimator, pricing, mapping, needed })
     }
 
     /// What the results will hold.
@@ -101,6 +106,19 @@ impl<'a, E: Estimator> Engine<'a, E> {
         &cores[..Placement::new(&self.setup.layout, cores.len()).cores_used]
     }
 
+    /// Keeps the whole results in `remains`, and gives the output to which [`Self::run`] adds the
+    /// rest. The caller vouches that they came from the same inputs and settings.
+    pub fn resume(&mut self, remains: Remains) -> Result<Writer, Error> {
+        let header = self.output();
+        let writer = remains.into_writer(header, self.inputs.symbols(), |block| {
+            self.tally.add(block, header.record_lines());
+            let last = block.iter().step_by(header.record_lines()).next_back();
+            self.start.time_ns = last.map_or(self.start.time_ns, |line| line.head().time_ns);
+        })?;
+        self.start.seq = writer.record_count();
+        Ok(writer)
+    }
+
     /// Runs to the end of the input, or until `stop` is set and what is under way has drained.
     ///
     /// The results go to `output`, a new file with the header of [`Self::output`], which the caller
@@ -112,12 +130,14 @@ impl<'a, E: Estimator> Engine<'a, E> {
         mut watch: impl FnMut(u64),
     ) -> Result<Outcome, Error> {
         if let Some(writer) = &mut output {
-            self.inputs.symbols().iter().for_each(|name| _ = writer.add_symbol(*name));
+            let missing = &self.inputs.symbols()[writer.symbol_count()..];
+            missing.iter().for_each(|name| _ = writer.add_symbol(*name));
             writer.write_new_symbols()?;
         }
         let mut crews: Vec<_> =
             self.cores_used().iter().map(|&core| Crew { core, jobs: Vec::new() }).collect();
         let config = self.setup.config(&self.headers, self.inputs.contracts(), &self.pricing);
+        let config = Config { start: self.start, ..config };
         let (gates, rest) = self.mapping.as_uninit().split_at_mut(self.needed.gates);
         let (pools, rest) = rest.split_at_mut(self.needed.pools);
         let mut custom = Vec::new();
@@ -131,8 +151,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
         let mut reads: Vec<_> = (self.inputs.files.iter_mut().zip(pipeline.inputs))
             .map(|(input, blocks)| ReadStage { input, blocks, stop, records_read })
             .collect();
-        let mut written =
-            Written { tally: Tally::new(config.contracts), ending: Ending::StoppedEarly };
+        let mut written = Written { tally: self.tally, ending: Ending::StoppedEarly };
         let mut write = WriteStage {
             blocks: pipeline.output,
             writer: output,
@@ -174,6 +193,7 @@ impl Setup<'_> {
             windows,
             layout,
             pace,
+            start: Start::BEGINNING,
         }
     }
 }

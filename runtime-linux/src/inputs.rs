@@ -23,10 +23,13 @@ impl Inputs {
     /// A standing book can take the place of the requests.
     pub fn new(market: Vec<Reader>, requests: Reader) -> Result<Self, Error> {
         let readers: Vec<Reader> = market.into_iter().chain([requests]).collect();
-        let most = readers.iter().map(|reader| reader.symbols().len()).sum::<usize>();
-        let mut names = vec![Name::EMPTY; most.min(MAX_SYMBOLS)];
+        let mut sorted: Vec<Name> = readers.iter().flat_map(Reader::names).collect();
+        sorted.sort_unstable();
+        let mut names = vec![Name::EMPTY; sorted.len().min(MAX_SYMBOLS)];
         let mut buckets = vec![0; SymbolTable::buckets_for(names.len())];
         let mut table = SymbolTable::new(&mut names, &mut buckets);
+        // In order of name, so that no way of spreading records over files changes a number.
+        sorted.iter().for_each(|name| _ = table.intern(name));
         let mut files = Vec::new();
         for reader in readers {
             let numbers = reader.symbols().iter().map(|entry| table.intern(&entry.name));

@@ -44,7 +44,7 @@ impl Tally {
         for record in block.chunks_exact(record_lines) {
             let result = Priced::from_lines(&record[..2]);
             self.statuses[result.status() as usize] += 1;
-            let fate = result.place_in_book().map(|place| &mut self.fates[place as usize]);
+            let fate = result.place_in_book().and_then(|place| self.fates.get_mut(place as usize));
             if let Some(fate) = fate.filter(|fate| **fate != Fate::Priced) {
                 *fate = present(result.price)
                     .map_or(Fate::NeverPriced(result.status()), |_| Fate::Priced);

@@ -85,6 +85,21 @@ impl Layout {
     }
 }
 
+/// Where the results begin. The inputs are always read from their start, to fill the windows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Start {
+    /// Earlier results are counted, but neither priced nor sent.
+    pub seq: u64,
+    /// Earlier records are not paced.
+    pub time_ns: i64,
+}
+
+impl Start {
+    /// With the first result.
+    pub const BEGINNING: Self = Self { seq: 0, time_ns: i64::MIN };
+}
+
 /// Everything about a pipeline but its estimator and its pricers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -104,6 +119,8 @@ pub struct Config<'a> {
     pub layout: Layout,
     /// Records a second from the last input that is no book, or `None` for full speed.
     pub pace: Option<f64>,
+    /// Where the results begin.
+    pub start: Start,
 }
 
 impl Config<'_> {

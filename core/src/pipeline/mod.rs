@@ -19,5 +19,5 @@ pub use crate::matching::{JumpCounts, Reprice, Rules, Spot, Windows};
 pub use crate::queue::QueueKind;
 pub use crate::stage::{Clock, Heartbeat, Progress, Stage};
 pub use crate::window::Span;
-pub use config::{Config, Dispatch, Layout, Pricers};
+pub use config::{Config, Dispatch, Layout, Pricers, Start};
 pub use wiring::{Memory, Parts, Pipeline, Role, Task};

@@ -182,6 +182,7 @@ impl<'m> Pipeline<'m> {
                         Status::Unpriced
                     },
                     next_seq: 0,
+                    first_seq: config.start.seq,
                 },
                 market: Market::new(&mut pools, &config.windows, share, parts.estimator)?,
                 book: Book::new(&mut pools, config.contracts, max_symbols)?,
@@ -210,7 +211,8 @@ impl<'m> Pipeline<'m> {
             }
         }
         let (blocks, output) = block::pipe(&mut gates, OUTPUT_BLOCKS)?;
-        let sink = Sink::new(priced.unwrap_or(matched).reader(), blocks, record_lines);
+        let sink =
+            Sink::new(priced.unwrap_or(matched).reader(), blocks, record_lines, config.start.seq);
         tasks.push(Task { role: Role::Sink, stage: pools.place(sink)? });
         Ok(Self { tasks: tasks.finish(), inputs: inputs.finish(), output, jumps })
     }
@@ -220,7 +222,9 @@ impl<'m> Pipeline<'m> {
 fn timing(config: &Config, input: usize) -> Timing {
     let paced = config.inputs.iter().rposition(|input| input.contents != Contents::Book);
     match (config.inputs[input].contents, config.pace) {
-        (_, Some(pace)) if paced == Some(input) => Timing::Paced { interval_ns: 1e9 / pace },
+        (_, Some(pace)) if paced == Some(input) => {
+            Timing::Paced { interval_ns: 1e9 / pace, from_ns: config.start.time_ns }
+        }
         (Contents::Requests, _) => Timing::FullSpeed,
         (Contents::Market, _) if config.contracts > 0 => Timing::FullSpeed,
         _ => Timing::Unstamped,

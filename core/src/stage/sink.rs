@@ -19,8 +19,13 @@ pub(crate) struct Sink<'m> {
 }
 
 impl<'m> Sink<'m> {
-    pub fn new(results: Reader<'m, Priced>, blocks: Filler<'m>, record_lines: usize) -> Self {
-        Self { results, blocks, record_lines, next_seq: 0, lines_filled: 0, block_started_ns: 0 }
+    pub fn new(
+        results: Reader<'m, Priced>,
+        blocks: Filler<'m>,
+        record_lines: usize,
+        next_seq: u64,
+    ) -> Self {
+        Self { results, blocks, record_lines, next_seq, lines_filled: 0, block_started_ns: 0 }
     }
 }
 

@@ -15,7 +15,8 @@ pub(crate) enum Timing {
     /// At once, with one reading of the clock for each batch.
     FullSpeed,
     /// On a schedule, with the time each was due, so that falling behind shows as latency.
-    Paced { interval_ns: f64 },
+    /// Records before `from_ns` go at once.
+    Paced { interval_ns: f64, from_ns: i64 },
 }
 
 pub(crate) struct Source<'m> {
@@ -26,7 +27,7 @@ pub(crate) struct Source<'m> {
     stop: &'m AtomicBool,
     /// The lines of the present block that have been sent.
     lines_sent: usize,
-    records_sent: u64,
+    records_paced: u64,
     first_due_ns: Option<i64>,
 }
 
@@ -38,8 +39,8 @@ impl<'m> Source<'m> {
         timing: Timing,
         stop: &'m AtomicBool,
     ) -> Self {
-        let (lines_sent, records_sent, first_due_ns) = (0, 0, None);
-        Self { blocks, out, record_lines, timing, stop, lines_sent, records_sent, first_due_ns }
+        let (lines_sent, records_paced, first_due_ns) = (0, 0, None);
+        Self { blocks, out, record_lines, timing, stop, lines_sent, records_paced, first_due_ns }
     }
 }
 
@@ -61,14 +62,21 @@ impl Stage for Source<'_> {
         let stamped = !matches!(self.timing, Timing::Unstamped);
         let now_ns = if stamped { clock.now_ns() } else { 0 };
         // The schedule starts when the first record is taken, so a warm-up does not make all late.
-        if self.first_due_ns.is_none() && self.records_sent > 0 && self.out.is_drained() {
+        if self.first_due_ns.is_none() && self.records_paced > 0 && self.out.is_drained() {
             self.first_due_ns = Some(now_ns);
         }
 
+        let mut rest = &block[self.lines_sent..];
         let due = match self.timing {
-            Timing::Paced { interval_ns } => {
+            Timing::Paced { from_ns, .. } if rest[0].head().time_ns < from_ns => {
+                let records = rest.iter().step_by(self.record_lines).take(POLL_TUPLES);
+                let early = records.take_while(|line| line.head().time_ns < from_ns).count();
+                rest = &rest[..early * self.record_lines];
+                None
+            }
+            Timing::Paced { interval_ns, .. } => {
                 let (first_due_ns, first) =
-                    (self.first_due_ns.unwrap_or(i64::MAX), self.records_sent);
+                    (self.first_due_ns.unwrap_or(i64::MAX), self.records_paced);
                 let due_ns = move |nth: u64| match first + nth {
                     0 => now_ns,
                     sent => first_due_ns.saturating_add((sent as f64 * interval_ns) as i64),
@@ -77,7 +85,7 @@ impl Stage for Source<'_> {
             }
             Timing::Unstamped | Timing::FullSpeed => None,
         };
-        let (rest, out) = (&block[self.lines_sent..], &mut self.out);
+        let out = &mut self.out;
         let sent = match (due, self.record_lines) {
             (None, 1) if !stamped => send(out, rest, 1, |_| Some(None)),
             (None, 1) => send(out, rest, 1, |_| Some(Some(now_ns))),
@@ -86,7 +94,9 @@ impl Stage for Source<'_> {
                 (start_ns <= now_ns).then_some(Some(start_ns))
             }),
         };
-        self.records_sent += sent;
+        if due.is_some() {
+            self.records_paced += sent;
+        }
         self.lines_sent += sent as usize * self.record_lines;
 
         if let Some(next) = block.get(self.lines_sent) {

@@ -34,6 +34,8 @@ pub(crate) struct Answers<'m> {
     pub best_status: Status,
     /// Every worker sees every event, so all count alike.
     pub next_seq: u64,
+    /// Earlier results are only counted.
+    pub first_seq: u64,
 }
 
 impl<E: Estimator> Stage for WindowWorker<'_, E> {
@@ -97,7 +99,8 @@ impl<E: Estimator> Matcher<'_, E> {
     /// Goes on with the trade's repricing, and says whether it is finished.
     fn reprice(&mut self, trade: &Event) -> bool {
         let Some(cursor) = &mut self.repricing else { return true };
-        if let Some(snapshot) = self.market.snapshot(trade.head().symbol) {
+        let is_wanted = self.answers.next_seq + u64::from(cursor.left) > self.answers.first_seq;
+        if is_wanted && let Some(snapshot) = self.market.snapshot(trade.head().symbol) {
             while cursor.left > 0 {
                 let (contract, number) = self.book.peek(cursor);
                 if !self.answers.stage(trade, contract, Some(number), snapshot) {
@@ -123,24 +126,25 @@ impl Answers<'_> {
         snapshot: &Snapshot,
     ) -> bool {
         let (head, record_lines) = (cause.head(), self.out.record_lines);
-        let staged = self.out.stage(|result| {
-            let contract = request.contract();
-            self.rules.answer(
-                (head.time_ns, head.symbol),
-                &contract,
-                snapshot,
-                &self.terms,
-                result,
-            );
-            result.set_status(result.status().min(self.best_status));
-            result.set_place_in_book(place_in_book);
-            (result.seq, result.start_ns) = (self.next_seq, cause.start_ns);
-            if record_lines > 2 {
-                result.lines_mut()[2..].copy_from_slice(&Priced::BLANK.lines()[2..]);
-                result.id = request.id;
-                result.market_price = contract.market_price.and_then(present).unwrap_or(ABSENT);
-            }
-        });
+        let staged = self.next_seq < self.first_seq
+            || self.out.stage(|result| {
+                let contract = request.contract();
+                self.rules.answer(
+                    (head.time_ns, head.symbol),
+                    &contract,
+                    snapshot,
+                    &self.terms,
+                    result,
+                );
+                result.set_status(result.status().min(self.best_status));
+                result.set_place_in_book(place_in_book);
+                (result.seq, result.start_ns) = (self.next_seq, cause.start_ns);
+                if record_lines > 2 {
+                    result.lines_mut()[2..].copy_from_slice(&Priced::BLANK.lines()[2..]);
+                    result.id = request.id;
+                    result.market_price = contract.market_price.and_then(present).unwrap_or(ABSENT);
+                }
+            });
         self.next_seq += u64::from(staged);
         staged
     }

@@ -2,7 +2,9 @@
 
 mod frames;
 mod reader;
+mod remains;
 mod writer;
 
 pub use reader::{Reader, Records};
+pub use remains::Remains;
 pub use writer::{Ending, Writer};

@@ -104,6 +104,18 @@ impl Reader {
         self.record_count
     }
 
+    /// A hash of the checksums of the blocks that are still to be read, found without reading them.
+    pub fn fingerprint(&self) -> Result<u64, Error> {
+        let mut frames = self.frames.clone();
+        let mut hash = xxhash_rust::xxh3::xxh3_64(&self.header.encode().0);
+        while frames.offset < self.index_offset {
+            let frame = frames.peek()?;
+            hash = xxhash_rust::xxh3::xxh3_64_with_seed(&frame.encode().0, hash);
+            frames.pass(&frame);
+        }
+        Ok(hash)
+    }
+
     /// Whether the run that wrote it was stopped before its input ended.
     pub fn stopped_early(&self) -> bool {
         self.stopped_early

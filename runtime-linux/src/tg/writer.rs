@@ -3,7 +3,10 @@
 use super::frames::LINE;
 use crate::Error;
 use bytemuck::Zeroable;
-use std::{fs::File, io::Write};
+use std::{
+    fs::File,
+    io::{Seek, SeekFrom, Write},
+};
 use tickgate_core::record::{Kind, LINE_BYTES, Line, Record, Request};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name};
 use tickgate_core::tg::{BLOCK_LINES, Frame, FrameKind, Header, SymbolEntry};
@@ -34,7 +37,16 @@ pub struct Writer {
 impl Writer {
     /// Starts a file at the beginning of `file`. Errors call it `name`.
     pub fn new(file: File, name: String, header: Header, notes: &str) -> Result<Self, Error> {
-        let mut writer = Self {
+        let mut writer = Self::unstarted(file, name, header);
+        writer.write_lines(&[header.encode()])?;
+        if !notes.is_empty() {
+            writer.write_padded(FrameKind::Notes, 0, notes.as_bytes())?;
+        }
+        Ok(writer)
+    }
+
+    pub(super) fn unstarted(file: File, name: String, header: Header) -> Self {
+        Self {
             file,
             name,
             record_lines: header.record_lines(),
@@ -43,12 +55,29 @@ impl Writer {
             symbols: Vec::new(),
             symbols_written: 0,
             pending: Vec::with_capacity(BLOCK_LINES),
-        };
-        writer.write_lines(&[header.encode()])?;
-        if !notes.is_empty() {
-            writer.write_padded(FrameKind::Notes, 0, notes.as_bytes())?;
         }
-        Ok(writer)
+    }
+
+    /// Takes on symbols that the file already holds.
+    pub(super) fn adopt_symbols(&mut self, names: &[Name]) {
+        names.iter().for_each(|name| _ = self.add_symbol(*name));
+        self.symbols_written = self.symbols.len();
+    }
+
+    /// Drops whatever the file holds from `offset` on, and writes on from there.
+    pub(super) fn cut_at(&mut self, offset: u64) -> Result<(), Error> {
+        let cut = self.file.set_len(offset).and_then(|()| self.file.seek(SeekFrom::Start(offset)));
+        self.offset = cut.map_err(|source| Error::Write { file: self.name.clone(), source })?;
+        Ok(())
+    }
+
+    pub(crate) fn symbol_count(&self) -> usize {
+        self.symbols.len()
+    }
+
+    /// The records in the blocks that have been written.
+    pub fn record_count(&self) -> u64 {
+        self.record_count
     }
 
     /// Adds a symbol that the file does not have yet, and gives its number.
@@ -116,7 +145,7 @@ impl Writer {
         Ok(())
     }
 
-    fn index(&mut self, lines: &[Line]) {
+    pub(super) fn index(&mut self, lines: &[Line]) {
         for head in lines.iter().step_by(self.record_lines).map(Line::head) {
             self.record_count += 1;
             if head.symbol == Request::ANY_SYMBOL {

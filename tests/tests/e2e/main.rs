@@ -9,5 +9,6 @@ mod dump;
 mod generate;
 mod price;
 mod quotes;
+mod resume;
 mod run;
 mod vendors;

@@ -38,6 +38,8 @@ pub struct RunInputs {
     pub warmup_files: usize,
     /// Requests or a book, with its symbols spelled as the market spells them.
     pub asked: Reader,
+    /// The market, before any merging for a pace.
+    given: Vec<Reader>,
 }
 
 impl RunFiles {
@@ -64,12 +66,13 @@ impl RunFiles {
         };
         let mut market = open(&self.warmup, options, Some(Contents::Market))?;
         let warmup_files = market.len();
-        if paced && asked.header().contents == Contents::Book && self.market.len() > 1 {
-            market.push(merge(&self.market, options, Some(Contents::Market))?);
-        } else {
-            market.extend(open(&self.market, options, Some(Contents::Market))?);
+        market.extend(open(&self.market, options, Some(Contents::Market))?);
+        let mut inputs = RunInputs::new(market, warmup_files, asked)?;
+        if paced && inputs.has_book() && inputs.live_market().len() > 1 {
+            inputs.market.truncate(warmup_files);
+            inputs.market.push(merge(&self.market, options, Some(Contents::Market))?);
         }
-        RunInputs::new(market, warmup_files, asked).map(Some)
+        Ok(Some(inputs))
     }
 }
 
@@ -94,7 +97,7 @@ impl RunInputs {
         }
         asked.rename_symbols(|name| spellings.get(&name).copied().unwrap_or(name));
 
-        let inputs = Self { market, warmup_files, asked };
+        let inputs = Self { given: market.clone(), market, warmup_files, asked };
         for file in inputs.live_market() {
             let mut traded = file.symbols().iter().filter(|entry| entry.records > 0);
             ensure!(
@@ -104,6 +107,15 @@ impl RunInputs {
             );
         }
         Ok(inputs)
+    }
+
+    /// Tells these inputs from any others.
+    pub fn fingerprints(&self) -> Result<Vec<String>> {
+        let fingerprint = |(place, file): (usize, &Reader)| {
+            let role = if place < self.warmup_files { "warmup " } else { "" };
+            Ok(format!("{role}{:016x}", file.fingerprint()?))
+        };
+        self.given.iter().chain([&self.asked]).enumerate().map(fingerprint).collect()
     }
 
     pub fn has_book(&self) -> bool {

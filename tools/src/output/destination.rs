@@ -58,8 +58,20 @@ impl Destination {
         let draft = self.draft()?;
         let file = draft.as_file().try_clone()?;
         self.rename(draft)?;
-        let commit = Commit::Keep(tempfile::TempPath::try_from_path(&self.output)?);
+        let commit = Commit::Keep(Some(tempfile::TempPath::try_from_path(&self.output)?));
         Ok(Staged { destination: self.clone(), file, commit })
+    }
+
+    /// Opens the `.tg` output as it stands, to change it in place. No failure removes it.
+    pub fn reopen(&self) -> anyhow::Result<Staged> {
+        let file = File::options().read(true).write(true).open(&self.output);
+        let file = file.with_context(|| format!("cannot open {}", self.name()))?;
+        Ok(Staged { destination: self.clone(), file, commit: Commit::Keep(None) })
+    }
+
+    /// Whether the output is a `.tg` file.
+    pub fn holds_records(&self) -> bool {
+        self.output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tg"))
     }
 
     /// As [`Self::stage`], for a table that has no `.tg` form.
@@ -100,7 +112,7 @@ impl Destination {
         let table = Format::BY_ENDING.iter().find(|(known, _)| ending.eq_ignore_ascii_case(known));
         let target = match table {
             Some(&(_, format)) => Target::Table(format),
-            None if ending.eq_ignore_ascii_case("tg") => Target::Records,
+            None if self.holds_records() => Target::Records,
             None => {
                 let known: Vec<&str> = Format::BY_ENDING.iter().map(|known| known.0).collect();
                 bail!("{name} names no format: end it in .tg or .{}", known.join(" or ."))
@@ -181,7 +193,8 @@ pub struct Staged {
 enum Commit {
     Nothing,
     Rename(NamedTempFile),
-    Keep(tempfile::TempPath),
+    /// With a path if the file is new, and so to be removed after a failure.
+    Keep(Option<tempfile::TempPath>),
     Export(Format),
 }
 
@@ -201,12 +214,17 @@ impl Staged {
         matches!(self.commit, Commit::Nothing)
     }
 
+    /// Whether the records already have the output's name.
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.commit, Commit::Keep(_))
+    }
+
     /// Makes the finished records the output.
     pub fn commit(self) -> anyhow::Result<()> {
         match self.commit {
             Commit::Nothing => Ok(()),
             Commit::Rename(draft) => self.destination.rename(draft),
-            Commit::Keep(path) => Ok(path.keep().map(drop)?),
+            Commit::Keep(path) => Ok(path.map(tempfile::TempPath::keep).transpose().map(drop)?),
             Commit::Export(format) => {
                 let records = Reader::new(self.file, self.destination.name())?;
                 let (outlet, table) = self.destination.table(format)?;

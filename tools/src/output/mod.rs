@@ -5,6 +5,6 @@ mod destination;
 mod records;
 mod table;
 
-pub use destination::{Destination, TableFile};
+pub use destination::{Destination, Staged, TableFile};
 pub use records::{Selection, export, right_name, style_name};
 pub use table::{Cell, Column, Format, Outlet, Table, TimeFormat, Type, stdout};

@@ -21,6 +21,10 @@ use tickgate_linux::tg::Reader;
 pub struct RunNotes {
     pub settings: Settings,
     pub terms: Terms,
+    /// A fingerprint of each input file, in the run's order.
+    pub inputs: Vec<String>,
+    /// The version of tickgate.
+    pub release: String,
     /// False when the layout had no pricers.
     pub priced: bool,
     /// Requests a second, or with a book trades, if the run was paced.

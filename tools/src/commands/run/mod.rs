@@ -3,10 +3,11 @@
 mod book;
 mod machine;
 mod preset;
+mod results;
+mod resume;
 
 use crate::exit::Failed;
 use crate::input::{InputOptions, RunFiles, RunInputs, Symbols};
-use crate::output::Destination;
 use crate::progress::Progress;
 use crate::settings::{RunNotes, Settings, Simd, Spot, TermsOptions, Vol};
 use anyhow::Context;
@@ -17,7 +18,7 @@ use tickgate_core::record::Status;
 use tickgate_core::terms::Terms;
 use tickgate_core::tg::Columns;
 use tickgate_core::volatility::{Estimator, Ewma, Fixed, PriceStddev};
-use tickgate_linux::tg::{Ending, Writer};
+use tickgate_linux::tg::Ending;
 use tickgate_linux::{Engine, Error, Inputs, Outcome, Pricing};
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub struct Args {
     #[command(flatten)]
     files: RunFiles,
     #[command(flatten)]
-    destination: Destination,
+    output: results::Output,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -54,17 +55,18 @@ impl Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    args.destination.check(&args.paths())?;
+    args.output.check(&args.paths())?;
     let files = args.files.open(&args.input, args.machine.pace.is_some())?;
     let files = files.context("give --market, and either --requests or --contracts")?;
-    let Outcome { tally, jumps_held, jumps_confirmed, ending, elapsed, .. } = price(&args, &files)?;
+    let (outcome, kept) = price(&args, &files)?;
+    let Outcome { tally, jumps_held, jumps_confirmed, ending, elapsed, .. } = outcome;
 
-    let (results, seconds) = (tally.results(), elapsed.as_secs_f64());
+    let (results, seconds) = (tally.results() - kept, elapsed.as_secs_f64());
     eprintln!("{results} results in {seconds:.3} s: {:.0} a second", results as f64 / seconds);
     let statuses = Status::ALL.iter().rev().filter(|status| tally.with_status(**status) > 0);
     let statuses: Vec<_> =
         statuses.map(|it| format!("{} {}", tally.with_status(*it), it.name())).collect();
-    if tally.with_status(Status::Ok) < results {
+    if tally.with_status(Status::Ok) < tally.results() {
         eprintln!("  {}", statuses.join(", "));
     }
     if jumps_held > 0 {
@@ -76,13 +78,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     book::list_never_priced(files.asked, tally.fates())?;
     match ending {
         Ending::Complete => Ok(()),
-        Ending::StoppedEarly => {
-            Err(Failed("stopped early: the output holds the results so far".to_owned()).into())
-        }
+        Ending::StoppedEarly => Err(Failed(
+            "stopped early: the output holds the results so far, and --resume adds the rest"
+                .to_owned(),
+        )
+        .into()),
     }
 }
 
-fn price(args: &Args, files: &RunInputs) -> anyhow::Result<Outcome> {
+/// Gives the outcome, and how many of its results were there already.
+fn price(args: &Args, files: &RunInputs) -> anyhow::Result<(Outcome, u64)> {
     let volatility = &args.settings.volatility;
     let (sampling, half_life_ns) = (volatility.sampling(), volatility.half_life.ns);
     match volatility.vol {
@@ -97,7 +102,7 @@ fn price_with(
     args: &Args,
     files: &RunInputs,
     estimator: impl Estimator,
-) -> anyhow::Result<Outcome> {
+) -> anyhow::Result<(Outcome, u64)> {
     let pricing = Pricing::Standard(args.settings.pricing.method(), args.simd.level()?);
     let inputs = Inputs::new(files.market.clone(), files.asked.clone())?;
     let recorded_terms = args.terms.load(&args.input)?;
@@ -122,30 +127,36 @@ fn price_with(
     let records = inputs.record_count();
     let setup = args.machine.setup(&args.settings, files, &inputs, terms);
     let layout = setup.layout;
-    let engine = Engine::new(inputs, setup, estimator, pricing).map_err(advise)?;
+    let mut engine = Engine::new(inputs, setup, estimator, pricing).map_err(advise)?;
     if files.has_book() {
         book::announce_size(files, &args.settings.matching, engine.output());
     }
 
-    let notes = serde_json::to_string(&RunNotes {
-        settings: args.settings.clone(),
-        terms: recorded_terms,
-        priced: layout.pricer_count() > 0,
-        pace: args.machine.pace,
-        layout: machine::describe(&layout, engine.cores_used()),
-    })?;
-    let stop = tickgate_linux::stop_on_interrupt()?;
-    let staged = args.destination.stage_in_place(&args.paths())?;
-    let mut writer = match staged.discards() {
-        true => None,
-        false => Some(Writer::new(staged.file()?, staged.name(), engine.output(), &notes)?),
+    let layout_text = machine::describe(&layout, engine.cores_used());
+    let notes = || {
+        Ok(RunNotes {
+            settings: args.settings.clone(),
+            terms: recorded_terms,
+            inputs: files.fingerprints()?,
+            release: env!("CARGO_PKG_VERSION").to_owned(),
+            priced: layout.pricer_count() > 0,
+            pace: args.machine.pace,
+            layout: layout_text,
+        })
     };
+    let stop = tickgate_linux::stop_on_interrupt()?;
+    let mut results = args.output.open(&args.paths(), &mut engine, notes)?;
+    let kept = results.kept;
+    if kept > 0 {
+        eprintln!("keeping {kept} results, and reading the inputs up to there");
+    }
     let progress = Progress::new("Pricing", records);
-    let outcome = engine.run(writer.as_mut(), &stop, |read| progress.set(read)).map_err(advise)?;
+    let outcome = engine.run(results.writer.as_mut(), &stop, |read| progress.set(read));
     drop(progress);
-    writer.map(|writer| writer.finish(outcome.ending)).transpose()?;
-    staged.commit()?;
-    Ok(outcome)
+    match outcome {
+        Ok(outcome) => results.finish(outcome.ending).map(|()| (outcome, kept)),
+        Err(error) => Err(results.abandon(error)),
+    }
 }
 
 /// Adds the flag that mends an error.
