@@ -8,7 +8,7 @@ use tickgate_core::symbol::Name;
 use tickgate_linux::tg::{Ending, Reader, Writer};
 use tickgate_tests::Tickgate;
 
-const INPUTS: &str = "--market trades.csv --requests requests.csv";
+pub const INPUTS: &str = "--market trades.csv --requests requests.csv";
 const REQUESTS: usize = 600;
 
 /// Ties, pauses, irregular trades, a flat price, and requests that end in every status.
@@ -47,7 +47,7 @@ fn day() -> Tickgate {
     tickgate
 }
 
-fn finished_run() -> Tickgate {
+pub fn finished_run() -> Tickgate {
     let tickgate = day();
     tickgate.ok(&format!("run {INPUTS} --steps 64 -o out.tg"));
     tickgate
@@ -58,7 +58,7 @@ fn report(tickgate: &Tickgate, arguments: &str) -> Value {
 }
 
 /// Copies `out.tg` to `edited.tg`, with sound checksums.
-fn rewrite(tickgate: &Tickgate, ending: Ending, edit: impl FnOnce(&mut Vec<Priced>)) {
+pub fn rewrite(tickgate: &Tickgate, ending: Ending, edit: impl FnOnce(&mut Vec<Priced>)) {
     let reader = Reader::open(&tickgate.path("out.tg")).unwrap();
     let file = File::create(tickgate.path("edited.tg")).unwrap();
     let mut writer = Writer::new(file, String::new(), reader.header(), reader.notes()).unwrap();
@@ -72,7 +72,7 @@ fn rewrite(tickgate: &Tickgate, ending: Ending, edit: impl FnOnce(&mut Vec<Price
 }
 
 /// Edits the last call that is `ok` near the money at an estimated volatility, and gives its `seq`.
-fn tamper(tickgate: &Tickgate, edit: fn(&mut Priced)) -> u64 {
+pub fn tamper(tickgate: &Tickgate, edit: fn(&mut Priced)) -> u64 {
     let mut seq = 0;
     rewrite(tickgate, Ending::Complete, |results| {
         let is_ordinary = |result: &&mut Priced| {
@@ -98,11 +98,12 @@ fn verifies_every_estimator_in_full() {
         "--vol ewma --half-life 5m --window 30m --advance 7s",
         "--vol price-stddev --window 1h --advance 50ms",
         "--vol 0 --model black-scholes",
+        "--vol 0.2 --greeks --variance-time trading",
     ] {
         tickgate.ok(&format!("run {INPUTS} {flags} --steps 64 -o out.tg --force"));
         let report = report(&tickgate, &format!("out.tg {INPUTS}"));
         assert_eq!((&report["verified"], &report["results"]), (&json!(true), &json!(REQUESTS)));
-        for coverage in report["checks"].as_object().unwrap().values() {
+        for coverage in ["prices", "volatilities"].map(|check| &report["checks"][check]) {
             assert_eq!(coverage["recomputed"], coverage["of"], "{flags}");
         }
         assert!(report["checks"]["prices"]["of"].as_u64().unwrap() > 100, "{flags}: {report}");
@@ -174,6 +175,37 @@ fn catches_what_only_the_inputs_give_away() {
         let said = format!("seq {seq}, {field}: got");
         tickgate.fails(&format!("analyze edited.tg {INPUTS}"), 1, &[&said]);
     }
+}
+
+#[test]
+fn catches_a_wrong_greek() {
+    let faults: [Fault; 6] = [
+        ("delta", |result| result.delta = -result.delta),
+        ("gamma", |result| result.gamma *= 1.3),
+        ("vega", |result| result.vega /= 100.0),
+        ("theta", |result| result.theta /= 365.0),
+        ("rho", |result| result.rho *= 0.7),
+        ("rho", |result| result.rho = ABSENT),
+    ];
+    let tickgate = Tickgate::default();
+    tickgate.write("trades.csv", "ts,symbol,price,size\n1438781400000000000,A,100,1\n");
+    for style in ["american", "european"] {
+        let book = format!("symbol,type,style,strike,years,rate\nA,call,{style},100,0.5,0.04\n");
+        tickgate.write("book.csv", book);
+        tickgate.ok(
+            "run --market trades.csv --contracts book.csv --vol 0.3 --greeks -o out.tg --force",
+        );
+        assert_eq!(
+            report(&tickgate, "out.tg")["checks"]["greeks"],
+            json!({"recomputed": 1, "of": 1})
+        );
+        for (field, edit) in faults {
+            tamper(&tickgate, edit);
+            tickgate.fails("analyze edited.tg", 1, &[&format!("seq 0, {field}: got")]);
+        }
+    }
+    tamper(&tickgate, |result| result.delta += 1e-6);
+    tickgate.fails("analyze edited.tg", 1, &["seq 0, delta: got"]);
 }
 
 #[test]

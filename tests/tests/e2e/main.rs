@@ -10,5 +10,6 @@ mod generate;
 mod price;
 mod quotes;
 mod resume;
+mod report;
 mod run;
 mod vendors;

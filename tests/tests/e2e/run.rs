@@ -171,9 +171,3 @@ fn no_requests_give_no_results() {
     tg.ok("run --market market.tg --requests none.csv -o out.tg");
     assert!(tg.table("dump out.tg").is_empty());
 }
-
-#[test]
-fn the_demo_needs_no_input() {
-    let demo = Tickgate::default().ok("demo --trades 20000").stdout;
-    assert!(demo.contains("verified") && demo.contains("a second"), "{demo}");
-}

@@ -4,7 +4,7 @@ use serde::Serialize;
 use std::fmt::{Debug, Display};
 use tickgate_core::record::present;
 
-const KEPT: usize = 8;
+pub const KEPT: usize = 8;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Mismatch {

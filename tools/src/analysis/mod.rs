@@ -4,8 +4,13 @@
 
 mod asks;
 mod budget;
+mod comparison;
+mod comparison_text;
+mod described;
 mod findings;
+mod greeks;
 mod history;
+mod html;
 mod market;
 mod prices;
 mod replay;
@@ -14,6 +19,7 @@ mod status;
 mod timing;
 
 pub use budget::Effort;
+pub use comparison::compare;
 pub use report::Report;
 
 use crate::input::{RunInputs, Symbols};
@@ -21,6 +27,7 @@ use crate::progress::Progress;
 use crate::settings::RunNotes;
 use anyhow::ensure;
 use findings::Findings;
+use greeks::GreekCheck;
 use prices::PriceCheck;
 use replay::Replay;
 use report::{Checks, Verdict};
@@ -42,12 +49,7 @@ pub fn analyze(
     effort: Effort,
 ) -> anyhow::Result<Report> {
     let (header, total) = (results.header(), results.record_count());
-    ensure!(
-        header.contents == Contents::Results,
-        "{} holds no results: give the .tg file that `run` wrote",
-        results.name()
-    );
-    let run = RunNotes::of(&results)?;
+    let run = notes_of(&results)?;
     let symbols: Vec<Name> = results.names().collect();
     let tables = run.terms.tables(&Symbols::new(symbols.clone()))?;
     let terms = Terms { trading_year_ns: run.settings.volatility.year.ns, ..tables.terms() };
@@ -60,7 +62,8 @@ pub fn analyze(
     let mut replay =
         inputs.map(|inputs| Replay::new(inputs, &run.settings, effort, total)).transpose()?;
     let mut prices = PriceCheck::new(&run.settings.pricing, effort, total)?;
-    let mut timing = header.columns.has(Columns::TIMING).then(Timing::new);
+    let mut greeks = GreekCheck::new(run.settings.pricing.method(), effort, total);
+    let mut timing = Timing::new();
     let mut digest = Digest::default();
     let mut statuses = vec![0; Status::ALL.len()];
 
@@ -82,8 +85,14 @@ pub fn analyze(
         if let Some(problem) = problem {
             prices.check(result, problem, found);
         }
-        if let Some(timing) = &mut timing {
-            timing.add(result, found);
+        if header.columns.has(Columns::GREEKS) {
+            greeks.check(result, problem, found);
+        }
+        if header.columns.has(Columns::TIMING) {
+            timing.add(result);
+        }
+        if result.end_ns < result.start_ns {
+            found.mismatch("end_ns", result.end_ns, format_args!("{} or later", result.start_ns));
         }
         digest.add(result, symbol);
         statuses[result.status() as usize] += 1;
@@ -123,24 +132,27 @@ pub fn analyze(
             prices,
             implied_vols,
             volatilities: replay.as_ref().map(Replay::coverage),
+            greeks: greeks.coverage(),
         },
-        not_checked: not_checked(header.columns, replay.is_some()),
+        not_checked: if replay.is_some() {
+            vec![]
+        } else {
+            vec!["requests", "spots", "volatilities"]
+        },
         mismatches: findings.count(),
         first_mismatches: findings.into_first(),
-        throughput: timing.as_ref().and_then(Timing::throughput),
-        latency_ns: timing.as_ref().and_then(Timing::latency),
+        throughput: timing.throughput(),
+        latency_ns: timing.latency(),
         run,
+        timing,
     })
 }
 
-fn not_checked(columns: Columns, has_inputs: bool) -> Vec<&'static str> {
-    [
-        (!has_inputs, "requests"),
-        (!has_inputs, "spots"),
-        (!has_inputs, "volatilities"),
-        (columns.has(Columns::GREEKS), "Greeks"),
-    ]
-    .into_iter()
-    .filter_map(|(applies, what)| applies.then_some(what))
-    .collect()
+fn notes_of(results: &Reader) -> anyhow::Result<RunNotes> {
+    ensure!(
+        results.header().contents == Contents::Results,
+        "{} holds no results: give the .tg file that `run` wrote",
+        results.name()
+    );
+    RunNotes::of(results)
 }

@@ -2,14 +2,13 @@
 
 use super::budget::Coverage;
 use super::findings::Mismatch;
-use super::timing::Latency;
+use super::timing::{Latency, Timing};
 use crate::exit::Failed;
 use crate::settings::RunNotes;
 use indicatif::HumanCount;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
-use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -28,6 +27,8 @@ pub struct Checks {
     pub implied_vols: Coverage,
     /// Of those that the estimator gave. None without the inputs.
     pub volatilities: Option<Coverage>,
+    /// Of the results that have Greeks.
+    pub greeks: Coverage,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,6 +50,8 @@ pub struct Report {
     pub throughput: Option<f64>,
     pub latency_ns: Option<Latency>,
     pub run: RunNotes,
+    #[serde(skip)]
+    pub(super) timing: Timing,
 }
 
 impl Report {
@@ -97,11 +100,45 @@ impl Report {
         }
     }
 
+    pub(super) fn statuses_by_count(&self) -> Vec<(&'static str, u64)> {
+        let mut statuses: Vec<_> = self.statuses.clone().into_iter().collect();
+        statuses.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        statuses
+    }
+
     fn statuses_line(&self) -> String {
-        let mut statuses: Vec<_> = self.statuses.iter().collect();
-        statuses.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-        let shown = statuses.iter().map(|(name, count)| format!("{} {name}", HumanCount(**count)));
+        let statuses = self.statuses_by_count().into_iter();
+        let shown = statuses.map(|(name, count)| format!("{} {name}", HumanCount(count)));
         shown.collect::<Vec<_>>().join(", ")
+    }
+
+    /// What was checked and what was not, as labels and texts.
+    pub(super) fn checks_lines(&self) -> Vec<(&'static str, String)> {
+        let echo = if self.had_inputs() { "request, spot, " } else { "" };
+        let mut lines =
+            vec![("Checked", format!("every result's order, {echo}status and price bounds"))];
+        let Checks { prices, implied_vols, volatilities, greeks } = self.checks;
+        for (coverage, what) in [
+            (volatilities.unwrap_or_default(), "estimated volatilities"),
+            (prices, "prices"),
+            (implied_vols, "implied volatilities"),
+            (greeks, "sets of Greeks"),
+        ] {
+            if coverage.of > 0 {
+                lines.push(("", recomputed(coverage, what)));
+            }
+        }
+        if !self.not_checked.is_empty() {
+            lines.push(("Not checked", self.not_checked.join(", ")));
+        }
+        lines
+    }
+
+    pub(super) fn latency_note(&self) -> String {
+        match self.run.pace {
+            Some(pace) => format!("from when due, at {} a second", rate(pace)),
+            None => "at full speed, so mostly queueing; run --pace sets a rate".to_owned(),
+        }
     }
 }
 
@@ -113,32 +150,16 @@ impl Display for Report {
         if self.results > 0 {
             line("Statuses", &self.statuses_line())?;
         }
-        let echo = if self.had_inputs() { "request, spot, " } else { "" };
-        line("Checked", &format_args!("every result's order, {echo}status and price bounds"))?;
-        if let Some(volatilities) = self.checks.volatilities.filter(|coverage| coverage.of > 0) {
-            line("", &recomputed(volatilities, "estimated volatilities"))?;
-        }
-        let Checks { prices, implied_vols, .. } = self.checks;
-        for (coverage, what) in [(prices, "prices"), (implied_vols, "implied volatilities")] {
-            if coverage.of > 0 {
-                line("", &recomputed(coverage, what))?;
-            }
-        }
-        if !self.not_checked.is_empty() {
-            line("Not checked", &self.not_checked.join(", "))?;
+        for (label, text) in self.checks_lines() {
+            line(label, &text)?;
         }
         if let Some(throughput) = self.throughput {
             line("Throughput", &format_args!("{} results a second", rate(throughput)))?;
         }
-        if let Some(Latency { min, p50, p99, p999, max, .. }) = self.latency_ns {
-            let points = [("min", min), ("p50", p50), ("p99", p99), ("p99.9", p999), ("max", max)];
-            let points =
-                points.map(|(name, ns)| format!("{name} {:.1?}", Duration::from_nanos(ns)));
+        if let Some(latency) = self.latency_ns {
+            let points = latency.landmarks().map(|(name, shown)| format!("{name} {shown}"));
             line("Latency", &points.join(", "))?;
-            match self.run.pace {
-                Some(pace) => line("", &format_args!("from when due, at {} a second", rate(pace))),
-                None => line("", &"at full speed, so mostly queueing; `run --pace` sets a rate"),
-            }?;
+            line("", &self.latency_note())?;
         }
         line("Digest", &self.digest)
     }
@@ -152,7 +173,7 @@ fn recomputed(Coverage { recomputed, of }: Coverage, what: &str) -> String {
     }
 }
 
-fn rate(per_second: f64) -> String {
+pub(super) fn rate(per_second: f64) -> String {
     if per_second < 100.0 {
         format!("{per_second:.2}")
     } else {

@@ -1,12 +1,12 @@
 //! Throughput and latency, from the clock stamps of results.
 
-use super::findings::Found;
+use crate::page::Unit;
 use hdrhistogram::Histogram;
 use serde::Serialize;
 use tickgate_core::record::Priced;
 
 /// Percentiles are good to three digits. The rest is exact.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Latency {
     pub min: u64,
     pub p1: u64,
@@ -19,6 +19,16 @@ pub struct Latency {
     pub mean: f64,
 }
 
+impl Latency {
+    /// The figures that reports show, by name.
+    pub fn landmarks(&self) -> [(&'static str, String); 5] {
+        let Self { min, p50, p99, p999, max, .. } = *self;
+        [("min", min), ("p50", p50), ("p99", p99), ("p99.9", p999), ("max", max)]
+            .map(|(name, ns)| (name, Unit::Nanos.show(ns as f64)))
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Timing {
     latencies: Histogram<u64>,
     min_ns: u64,
@@ -40,12 +50,14 @@ impl Timing {
         }
     }
 
-    pub fn add(&mut self, result: &Priced, found: &mut Found<'_>) {
+    /// None if the result ends before it starts.
+    pub fn latency_of(result: &Priced) -> Option<u64> {
+        (result.start_ns <= result.end_ns).then(|| result.end_ns.abs_diff(result.start_ns))
+    }
+
+    pub fn add(&mut self, result: &Priced) {
         let Priced { start_ns, end_ns, .. } = *result;
-        if end_ns < start_ns {
-            return found.mismatch("end_ns", end_ns, format_args!("{start_ns} or later"));
-        }
-        let latency_ns = end_ns.abs_diff(start_ns);
+        let Some(latency_ns) = Self::latency_of(result) else { return };
         self.latencies.saturating_record(latency_ns);
         self.min_ns = self.min_ns.min(latency_ns);
         self.max_ns = self.max_ns.max(latency_ns);
@@ -54,17 +66,34 @@ impl Timing {
         self.last_end_ns = self.last_end_ns.max(end_ns);
     }
 
-    /// Results a second, from the first request's start to the last result's end.
-    pub fn throughput(&self) -> Option<f64> {
-        let elapsed_ns = self.last_end_ns.abs_diff(self.first_start_ns) as f64;
+    pub fn results(&self) -> u64 {
+        self.latencies.len()
+    }
+
+    /// From the first request's start to the last result's end.
+    pub fn elapsed_ns(&self) -> Option<f64> {
         (self.first_start_ns < self.last_end_ns)
-            .then(|| self.latencies.len() as f64 * 1e9 / elapsed_ns)
+            .then(|| self.last_end_ns.abs_diff(self.first_start_ns) as f64)
+    }
+
+    /// From the first request's start to the end of `result`.
+    pub fn since_start_ns(&self, result: &Priced) -> f64 {
+        result.end_ns.abs_diff(self.first_start_ns) as f64
+    }
+
+    /// Results a second.
+    pub fn throughput(&self) -> Option<f64> {
+        self.elapsed_ns().map(|elapsed_ns| self.results() as f64 * 1e9 / elapsed_ns)
+    }
+
+    pub fn latency_at(&self, quantile: f64) -> u64 {
+        // The histogram answers with the top of a bucket, which may lie above the maximum.
+        self.latencies.value_at_quantile(quantile).max(self.min_ns).min(self.max_ns)
     }
 
     pub fn latency(&self) -> Option<Latency> {
         let (min, max) = (self.min_ns, self.max_ns);
-        // The histogram answers with the top of a bucket, which may lie above the maximum.
-        let at = |quantile| self.latencies.value_at_quantile(quantile).clamp(min, max);
+        let at = |quantile| self.latency_at(quantile);
         (!self.latencies.is_empty()).then(|| Latency {
             min,
             p1: at(0.01),

@@ -1,8 +1,12 @@
-//! `tickgate analyze`: checks a run's results, and reports its speed.
+//! `tickgate analyze`: checks a run's results and reports its speed, or compares two runs.
 
 use crate::analysis::{self, Effort};
+use crate::exit::Failed;
 use crate::input::{InputOptions, RunFiles};
+use crate::page::PageFile;
 use anyhow::Context;
+use serde::Serialize;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use tickgate_linux::tg::Reader;
@@ -11,12 +15,21 @@ use tickgate_linux::tg::Reader;
 pub struct Args {
     /// The .tg file that `run` wrote
     results: PathBuf,
+    /// Another run's, to compare with it. The exit code is 1 if their results differ
+    #[arg(conflicts_with_all = ["exhaustive", "market", "asked", "warmup"])]
+    other: Option<PathBuf>,
     /// Recompute every price and volatility, however long that takes
     #[arg(long)]
     exhaustive: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// Write the report as a page with charts, too
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Replace the page if it exists
+    #[arg(long, requires = "html")]
+    force: bool,
     #[command(flatten, next_help_heading = "The run's inputs, as it was given them")]
     files: RunFiles,
     #[command(flatten)]
@@ -24,14 +37,36 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let read = [&args.results].into_iter().chain(&args.other).chain(args.files.paths());
+    let read: Vec<&PathBuf> = read.chain(args.input.paths()).collect();
+    let page = args.html.as_ref().map(|path| PageFile::new(path, args.force, &read)).transpose()?;
     let results = Reader::open(&args.results)?;
+    if let Some(other) = &args.other {
+        let other = Reader::open(other)?;
+        let comparison = analysis::compare(results.clone(), other.clone())?;
+        if let Some(page) = page {
+            page.write(&comparison.page([results, other])?)?;
+        }
+        return print(&comparison, args.json, comparison.outcome());
+    }
     let inputs = args.files.open(&args.input, false)?;
     let effort = if args.exhaustive { Effort::Exhaustive } else { Effort::Sample };
-    let report = analysis::analyze(results, inputs, effort)?;
+    let report = analysis::analyze(results.clone(), inputs, effort)?;
+    if let Some(page) = page {
+        page.write(&report.page(results)?)?;
+    }
+    print(&report, args.json, report.outcome())
+}
+
+fn print(
+    report: &(impl Display + Serialize),
+    as_json: bool,
+    outcome: Result<(), Failed>,
+) -> anyhow::Result<()> {
     let text =
-        if args.json { serde_json::to_string_pretty(&report)? + "\n" } else { report.to_string() };
+        if as_json { serde_json::to_string_pretty(report)? + "\n" } else { report.to_string() };
     let printed = io::stdout().write_all(text.as_bytes());
     // A closed pipe is a quiet success, so it must not come before a failed check.
-    report.outcome()?;
+    outcome?;
     printed.context("cannot write standard output")
 }

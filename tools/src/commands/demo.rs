@@ -3,6 +3,7 @@
 use super::{generate, run};
 use crate::analysis::{self, Effort};
 use crate::input::RunInputs;
+use crate::page::PageFile;
 use anyhow::Context;
 use clap::FromArgMatches;
 use std::ffi::OsString;
@@ -15,7 +16,7 @@ const SHOWN_RESULTS: u64 = 6;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Keep the day's files in this folder [default: a temporary one]
+    /// Keep the day's files in this folder [default: only its page, in a new temporary one]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Replace the files of an earlier demo
@@ -31,6 +32,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let folder = args.output.as_deref().unwrap_or(scratch.path());
     std::fs::create_dir_all(folder)
         .with_context(|| format!("cannot create {}", folder.display()))?;
+    let mut kept = (tempfile::Builder::new().prefix("tickgate-demo-").tempdir())
+        .context("cannot create a temporary folder")?;
+    let page_path = args.output.as_deref().unwrap_or(kept.path()).join("report.html");
+    let page = PageFile::new(&page_path, args.force, &[folder])?;
     let force = if args.force { " --force" } else { "" };
 
     generate::run(step(
@@ -45,14 +50,19 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         folder,
         &format!("run --market market.tg --requests requests.tg -o results.tg{force}"),
     )?)?;
-    eprintln!("$ tickgate analyze results.tg --market market.tg --requests requests.tg");
+    eprintln!(
+        "$ tickgate analyze results.tg --market market.tg --requests requests.tg --html report.html{force}"
+    );
     let open = |name| Reader::open(&folder.join(name));
     let inputs = RunInputs::new(vec![open("market.tg")?], 0, open("requests.tg")?)?;
-    let report = analysis::analyze(open("results.tg")?, Some(inputs), Effort::Sample)?;
+    let mut report = analysis::analyze(open("results.tg")?, Some(inputs), Effort::Sample)?;
+    report.file = "results.tg".to_owned();
+    page.write(&report.page(open("results.tg")?)?)?;
+    kept.disable_cleanup(args.output.is_none());
 
     let mut stdout = std::io::stdout().lock();
     show_some(open("results.tg")?, &mut stdout)?;
-    write!(stdout, "\n{report}")?;
+    writeln!(stdout, "\n{report}Page         {}", page_path.display())?;
     Ok(report.outcome()?)
 }
 

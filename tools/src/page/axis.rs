@@ -126,7 +126,7 @@ fn log_ticks(range: Range<f64>, room: usize, unit: Unit) -> Vec<(f64, String)> {
         let ticks = round_ticks(10f64.powf(range.start)..10f64.powf(range.end), room, unit);
         return ticks.into_iter().map(|(value, label)| (value.log10(), label)).collect();
     }
-    let factors: &[f64] = if 3.0 * decades <= room as f64 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let factors: &[f64] = if 2.5 * decades <= room as f64 { &[1.0, 2.0, 5.0] } else { &[1.0] };
     (range.start.floor() as i32..=range.end as i32)
         .step_by((decades / room as f64).ceil() as usize)
         .flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)))
