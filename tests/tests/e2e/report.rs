@@ -54,7 +54,7 @@ fn one_slow_result_and_one_stray_spot_stretch_their_axes() {
     tickgate.fails("analyze edited.tg --html spikes.html", 1, &[]);
     let page = page(&tickgate, "spikes.html", &["\n6000\n"]);
     let mut charts = page.split("<figure>");
-    assert!(charts.find(|chart| chart.contains("in slices of")).unwrap().contains("\n1 ms\n"));
+    assert!(charts.find(|chart| chart.contains("in slices of")).unwrap().contains("\n10 ms\n"));
 }
 
 #[test]
