@@ -9,7 +9,7 @@ mod dump;
 mod generate;
 mod price;
 mod quotes;
-mod resume;
 mod report;
+mod resume;
 mod run;
 mod vendors;

@@ -210,6 +210,14 @@ mod tests {
         assert_passes(Problem { strike: 130.0, rate: 0.0, ..PUT });
         let (years, dividend_yield, vol) = (1.7867, 0.0567, Some(0.9219));
         assert_passes(Problem { strike: 685.3124, years, dividend_yield, vol, ..PUT });
+        // Exercised at once, so its theta is zero and not the strike's interest.
+        assert_passes(Problem {
+            strike: 129.76740211306043,
+            years: 0.7808759256283858,
+            vol: Some(0.07692875887900902),
+            dividends: &[Dividend { years: 0.6988866663886267, amount: 0.3876037696662262 }],
+            ..PUT
+        });
     }
 
     #[test]

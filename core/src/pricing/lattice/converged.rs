@@ -19,6 +19,8 @@ const MAX_DEVIATION: f64 = 1e4;
 const FAR: f64 = 5.5;
 /// A grid follows a share down to this fraction of what it would be without its dividends.
 const MIN_REMAINDER: f64 = 1e-3;
+/// Time value under this share of the strike is left by interpolation: the option is exercised.
+const EXERCISED: f64 = 1e-10;
 /// With more Bermudan dates than this, every step counts as one.
 const MAX_DATES: f64 = 4096.0;
 
@@ -53,7 +55,9 @@ pub fn value(
     let greeks = greeks.then(|| {
         let put = Put::equal_to(problem);
         let sign = if problem.right == Right::Call { 1.0 } else { -1.0 };
-        if problem.style == Style::American && price - (put.strike - put.spot) < 1e-13 * price {
+        if problem.style == Style::American
+            && price - (put.strike - put.spot) < EXERCISED * put.strike
+        {
             return Greeks { delta: sign, gamma: 0.0, vega: 0.0, theta: 0.0, rho: 0.0 };
         }
         // Spot × delta and spot² × gamma. A call's grid runs the other way, in units of the spot.
@@ -112,7 +116,7 @@ impl Plan {
         if self.exercise_steps_per_year.is_some() {
             // Richardson's extrapolation removes the error that is proportional to the step.
             let coarse = self.induct(&path, 1, Grid::new(scratch));
-            let is_exercised = fine[0] - (1.0 - exp(path.start)) < 1e-13;
+            let is_exercised = fine[0] - (1.0 - exp(path.start)) < EXERCISED;
             if !is_exercised {
                 fine[0] += (fine[0] - coarse[0]) / f64::from(REFINEMENT - 1);
             }
