@@ -3,10 +3,6 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::process::Stdio;
-use tickgate_core::record::{Side, Tick};
-use tickgate_core::symbol::Name;
-use tickgate_core::tg::{Columns, Contents, Header};
-use tickgate_linux::tg::{Ending, Writer};
 use tickgate_tests::Tickgate;
 
 const TRADES: &str = "\
@@ -44,16 +40,27 @@ fn names(tickgate: &Tickgate) -> Vec<String> {
 }
 
 #[test]
-fn trades_requests_and_books_read_back_to_the_same_records() {
-    for table in [TRADES, REQUESTS, BOOK] {
+fn every_table_reads_back_to_the_same_records() {
+    for table in [TRADES, QUOTES, REQUESTS, BOOK] {
         let tickgate = Tickgate::default();
         tickgate.write("in.csv", table);
         tickgate.ok("generate in.csv -o first.tg");
         assert_eq!(tickgate.ok("dump first.tg").stdout, table);
         assert_eq!(tickgate.ok("dump in.csv").stdout, table);
-        tickgate.ok("generate first.tg --time ns -o ns.csv");
-        tickgate.ok("generate ns.csv -o second.tg");
-        assert_eq!(tickgate.read("first.tg"), tickgate.read("second.tg"), "{table}");
+        for format in ["csv", "jsonl", "parquet"] {
+            for time in ["rfc3339", "ns"] {
+                tickgate.ok(&format!("generate first.tg --time {time} -o out.{format} --force"));
+                tickgate.ok(&format!("generate out.{format} -o second.tg --force"));
+                assert_eq!(
+                    tickgate.read("first.tg"),
+                    tickgate.read("second.tg"),
+                    "{format} {table}"
+                );
+                let mut dump =
+                    tickgate.command(&format!("dump first.tg --time {time} --as {format}"));
+                assert_eq!(dump.output().unwrap().stdout, tickgate.read(&format!("out.{format}")));
+            }
+        }
     }
 }
 
@@ -61,16 +68,10 @@ fn trades_requests_and_books_read_back_to_the_same_records() {
 fn trades_and_quotes_are_printed_apart() {
     let tickgate = Tickgate::default();
     tickgate.write("trades.csv", TRADES);
-    let file = File::create(tickgate.path("quotes.tg")).unwrap();
-    let header = Header { contents: Contents::Market, columns: Columns::NONE };
-    let mut quotes = Writer::new(file, String::new(), header, "").unwrap();
-    let symbol = quotes.add_symbol(Name::new("A").unwrap());
-    let (open_ns, side) = (1_438_781_400_000_000_000, |price, size| Some(Side { price, size }));
-    quotes.push(&Tick::quote(open_ns, symbol, side(9.99, 3.0), side(10.01, 5.0))).unwrap();
-    quotes.push(&Tick::quote(open_ns + 1_000_000_000, symbol, None, side(10.02, 1.0))).unwrap();
-    quotes.finish(Ending::Complete).unwrap();
-    tickgate.ok("generate trades.csv quotes.tg -o both.tg");
+    tickgate.write("quotes.csv", QUOTES);
+    tickgate.ok("generate trades.csv quotes.csv -o both.tg");
     tickgate.fails("dump both.tg", 2, &["--kind"]);
+    tickgate.fails("generate both.tg -o both.parquet", 2, &[".tg file", "--kind"]);
     tickgate.fails("dump both.tg --kind trade --timing", 2, &["no clock stamps"]);
     assert_eq!(tickgate.ok("dump both.tg --kind trade").stdout, TRADES);
     assert_eq!(tickgate.ok("dump both.tg --kind quote").stdout, QUOTES);
@@ -119,13 +120,15 @@ fn an_output_replaces_nothing_unasked_and_leaves_nothing_on_failure() {
 fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
     let tickgate = Tickgate::default();
     tickgate.ok("generate --synthetic 50000 --seed 1 -o day.tg");
-    let mut dump = tickgate.command("dump day.tg");
-    let mut child = dump.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
-    let closed = child.wait_with_output().unwrap();
-    assert_eq!((closed.status.code(), closed.stderr.as_slice()), (Some(0), &b""[..]));
+    for format in ["csv", "jsonl", "parquet"] {
+        let mut dump = tickgate.command(&format!("dump day.tg --as {format}"));
+        let mut child = dump.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+        let closed = child.wait_with_output().unwrap();
+        assert_eq!((closed.status.code(), closed.stderr.as_slice()), (Some(0), &b""[..]));
 
-    let full = dump.stdout(File::create("/dev/full").unwrap()).output().unwrap();
-    assert_eq!(full.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&full.stderr).contains("cannot write standard output"));
+        let full = dump.stdout(File::create("/dev/full").unwrap()).output().unwrap();
+        assert_eq!(full.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&full.stderr).contains("cannot write standard output"));
+    }
 }

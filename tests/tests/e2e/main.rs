@@ -12,4 +12,6 @@ mod quotes;
 mod report;
 mod resume;
 mod run;
+mod saved_forms;
+mod tables;
 mod vendors;

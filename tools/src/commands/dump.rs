@@ -1,4 +1,4 @@
-//! `tickgate dump`: a file's records as CSV.
+//! `tickgate dump`: a file's records as a table.
 
 use crate::input::{self, InputOptions};
 use crate::output::{self, Format, Selection, TimeFormat};
@@ -10,6 +10,9 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     selection: Selection,
+    /// The format to print
+    #[arg(long = "as", value_name = "FORMAT", value_enum, default_value_t = Format::Csv)]
+    printed_as: Format,
     /// How times are written
     #[arg(long, value_enum, default_value_t)]
     time: TimeFormat,
@@ -19,6 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let reader = input::open_any(&args.file, &args.input)?;
+    args.input.columns.require_all_fitted()?;
     if reader.stopped_early() {
         eprintln!(
             "{} is from a run that was stopped early: it holds the first {} results",
@@ -26,5 +30,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             reader.record_count()
         );
     }
-    output::export(reader, args.selection, output::stdout(Format::Csv, args.time)?)
+    output::export(reader, args.selection, output::stdout(args.printed_as, args.time)?)
 }

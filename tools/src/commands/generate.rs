@@ -57,6 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         collector.read(&args.inputs, &args.reading)?;
         collector.write(file, name)?.to_string()
     };
+    args.reading.columns.require_all_fitted()?;
     staged.commit()?;
     eprintln!("{}: {summary}", args.destination.output.display());
     Ok(())

@@ -10,18 +10,11 @@ pub type Cause = std::borrow::Cow<'static, str>;
 #[derive(Debug)]
 pub struct BadRow(String);
 
-impl BadRow {
-    /// A fault of a binary file's record, counted from 1.
-    #[cold]
-    pub fn of_record(file: &str, number: u64, cause: impl fmt::Display) -> Self {
-        Self(format!("{file}, record {number}: {cause}"))
-    }
-}
-
-/// A line of a file.
+/// A line of a text file, or a row or record of a binary one, counted from 1.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub file: &'a str,
+    pub noun: &'static str,
     pub line: u64,
 }
 
@@ -55,7 +48,7 @@ impl Place<'_> {
 
 impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, line {}", self.file, self.line)
+        write!(f, "{}, {} {}", self.file, self.noun, self.line)
     }
 }
 

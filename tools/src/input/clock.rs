@@ -170,14 +170,20 @@ impl ExpiryClock {
     }
 
     pub fn read(&mut self, text: &str) -> Result<WrittenExpiry, Cause> {
-        // Spreadsheets and data frames write a date as its midnight, with no offset.
-        let midnights = [" 00:00:00", "T00:00:00", " 00:00", " 0:00"];
-        let text = midnights.iter().find_map(|time| text.strip_suffix(time)).unwrap_or(text);
+        let text = without_midnight(text);
         if text.contains(':') || epoch_ns(text).is_some() || text.parse::<Timestamp>().is_ok() {
             return self.times.time_ns(text, None).map(WrittenExpiry::Time);
         }
         Ok(WrittenExpiry::Date { close_ns: self.dates.day(text, None)?.at(CLOSE_NS)? })
     }
+}
+
+/// Spreadsheets and data frames write a date as its midnight, with no offset.
+#[inline]
+pub fn without_midnight(text: &str) -> &str {
+    let Some((date, time)) = text.rsplit_once([' ', 'T']) else { return text };
+    let is_midnight = time.contains(':') && time.bytes().all(|byte| b"0:.".contains(&byte));
+    if is_midnight { date } else { text }
 }
 
 /// Reads a number of s, ms, µs or ns. `None` if the text is no number, or is YYYYMMDD.

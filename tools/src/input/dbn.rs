@@ -1,6 +1,6 @@
 //! Databento Binary Encoding: the trades and the top of the book, from any schema that has them.
 
-use super::bad_row::{BadRow, Cause};
+use super::bad_row::{Cause, Place};
 use super::quote::{Quote, side};
 use super::sale::{Sale, Standing, amount};
 use super::tally::Dropped;
@@ -67,7 +67,8 @@ pub fn read(source: Source, into: &mut Collector) -> Result<()> {
                 records += 1;
                 let record = decoder.last_record().expect("a record was decoded");
                 let rows = rows(record, &mut symbols);
-                let rows = rows.map_err(|cause| BadRow::of_record(&name, records, cause));
+                let place = Place { file: &name, noun: "record", line: records };
+                let rows = rows.map_err(|cause| place.bad_row(cause));
                 match into.bad_rows().sift(rows)? {
                     Some((None, None)) => into.count(Dropped::OtherRecord),
                     Some((quote, sale)) => {

@@ -2,7 +2,7 @@
 
 use super::lines::Lines;
 use super::source::Source;
-use super::table::{Table, column};
+use super::table::{self, Table, column};
 use super::{
     Collector, InputOptions, cboe, contracts, dbn, lean, lobster, quotes, requests, taq, tg, trades,
 };
@@ -40,6 +40,9 @@ pub fn read(source: Source, options: &InputOptions, into: &mut Collector) -> Res
     }
     if dbn::recognizes(&source) {
         return dbn::read(source, into);
+    }
+    if table::is_typed(&source) {
+        return read_table(Table::of_source(source, options)?, options, into);
     }
     let lines = Lines::new(source)?;
     match options.format.unwrap_or_else(|| Format::of(&lines)) {

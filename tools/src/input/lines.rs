@@ -116,7 +116,7 @@ impl<'a> Lines<'a> {
 
     #[inline]
     pub fn place(&self) -> Place<'_> {
-        Place { file: &self.name, line: self.number }
+        Place { file: &self.name, noun: "line", line: self.number }
     }
 
     fn refill(&mut self) -> Result<()> {

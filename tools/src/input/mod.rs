@@ -74,6 +74,11 @@ pub fn open(
 
 /// Converts `paths` to one temporary `.tg` file.
 fn merge(paths: &[PathBuf], options: &InputOptions, wanted: Option<Contents>) -> Result<Reader> {
+    let options = &match wanted {
+        Some(Contents::Market) => options.for_table(table::column::OF_MARKET),
+        Some(_) => options.for_table(table::column::OF_OPTIONS),
+        None => options.clone(),
+    };
     let mut collector = Collector::new(wanted, Selection::default(), options);
     collector.read(paths, options)?;
     let name = match paths {

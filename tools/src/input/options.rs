@@ -2,7 +2,7 @@
 
 use super::date::DateOrder;
 use super::format::Format;
-use super::table::DecimalMark;
+use super::table::{DecimalMark, Mapping, column::Names};
 use jiff::{civil::Date, tz::TimeZone};
 use std::path::PathBuf;
 
@@ -13,6 +13,9 @@ pub struct InputOptions {
     /// The format of text inputs [default: told from the content]
     #[arg(long)]
     pub format: Option<Format>,
+
+    #[command(flatten)]
+    pub columns: Mapping,
 
     /// The zone of times that give no offset, such as America/New_York [default: UTC]
     ///
@@ -46,6 +49,11 @@ pub struct InputOptions {
 }
 
 impl InputOptions {
+    /// These options, for a table that is known to have no other `columns`.
+    pub fn for_table(&self, columns: &[Names]) -> Self {
+        Self { columns: self.columns.within(columns), ..self.clone() }
+    }
+
     /// The files that these flags name.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.symbol_map.iter().chain(&self.roots)

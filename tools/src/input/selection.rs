@@ -5,7 +5,7 @@ use super::clock::{Clock, DAY_NS, bare_time_ns, new_york};
 use super::hours::Hours;
 use super::lines::Lines;
 use super::source::Source;
-use super::table::{column, unescape};
+use super::table::{self, Table, column, unescape};
 use anyhow::{Result, anyhow, ensure};
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -21,7 +21,7 @@ pub struct SelectionOptions {
     #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["symbols_file", "top"])]
     symbols: Vec<String>,
 
-    /// Keep the symbols that start this file's lines
+    /// Keep the symbols of this table's `symbol` column, or that start this file's lines
     #[arg(long, value_name = "FILE", conflicts_with = "top")]
     symbols_file: Option<PathBuf>,
 
@@ -100,21 +100,50 @@ impl SelectionOptions {
     }
 }
 
-/// Reads a list of symbols, or the first column of a table.
+/// Reads a table's column of symbols, or else the first cell of each line.
 fn read_symbols(path: &Path) -> Result<BTreeSet<Name>> {
-    let mut lines = Lines::new(Source::only(path)?)?;
+    let (source, options) = (Source::only(path)?, InputOptions::default());
+    let file = source.name.clone();
+    let symbols = if table::is_typed(&source) {
+        symbol_column(Table::of_source(source, &options)?)?
+    } else {
+        let lines = Lines::new(source)?;
+        // Of the column's other names, SYM is a listed company's symbol.
+        let is_heading =
+            |cell: &[u8]| column::SYMBOL[..2].iter().any(|name| column::spells(cell, name));
+        let is_header = |line: &[u8]| !line.starts_with(b"#") && cells(line).any(is_heading);
+        if lines.preview().any(is_header) {
+            symbol_column(Table::new(lines, &options)?)?
+        } else {
+            symbol_list(lines)?
+        }
+    };
+    ensure!(!symbols.is_empty(), "{file} lists no symbol");
+    Ok(symbols)
+}
+
+fn symbol_column(mut table: Table) -> Result<BTreeSet<Name>> {
+    let (column, mut symbols) = (table.require(column::SYMBOL)?, BTreeSet::new());
+    while let Some(symbol) = table.next_row(|row| Ok(row.optional_name(Some(column))))? {
+        symbols.extend(symbol?);
+    }
+    Ok(symbols)
+}
+
+fn symbol_list(mut lines: Lines) -> Result<BTreeSet<Name>> {
     let mut symbols = BTreeSet::new();
     while lines.advance()? {
-        let line = String::from_utf8_lossy(lines.line());
-        let first =
-            line.split([',', ';', '\t']).next().unwrap_or_default().trim().trim_matches('"');
-        let is_header = symbols.is_empty() && first.eq_ignore_ascii_case(column::SYMBOL[0]);
-        if !first.is_empty() && !first.starts_with('#') && !is_header {
+        let first = String::from_utf8_lossy(cells(lines.line()).next().unwrap_or_default());
+        let first = first.trim().trim_matches('"');
+        if !first.is_empty() && !first.starts_with('#') {
             symbols.insert(name(unescape(first)).map_err(|error| lines.place().bad_row(error))?);
         }
     }
-    ensure!(!symbols.is_empty(), "{} lists no symbol", lines.name);
     Ok(symbols)
+}
+
+fn cells(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(|byte| b",;\t|".contains(byte))
 }
 
 fn name(text: &str) -> Result<Name> {

@@ -5,7 +5,7 @@ use crate::progress::Progress;
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -18,6 +18,8 @@ pub struct Source<'a> {
     pub name: String,
     /// Its file name, then its archive's. Vendors put dates and symbols there.
     pub file_names: Vec<String>,
+    /// The regular file that holds just these bytes, if one does.
+    path: Option<PathBuf>,
     bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read + 'a>>,
 }
 
@@ -39,8 +41,7 @@ pub fn for_each(
     let (name, file_names) = (source.name.clone(), source.file_names.clone());
     let unreadable = || format!("cannot read the zip archive {name}");
     // An archive's directory is at its end, which a pipe cannot seek.
-    let file =
-        if path != "-" && path.is_file() { File::open(path)? } else { source.into_file()? };
+    let file = source.into_file()?;
     let mut archive = zip::ZipArchive::new(Counted(file, bar.clone())).with_context(unreadable)?;
     ensure!(
         archive.index_for_name("[Content_Types].xml").is_none(),
@@ -93,7 +94,8 @@ impl Source<'static> {
         }
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
-        Self::new(name, file_name.into_iter().collect(), Counted(file, bar.clone()))
+        let source = Self::new(name, file_name.into_iter().collect(), Counted(file, bar.clone()))?;
+        Ok(Self { path: path.is_file().then(|| path.to_owned()), ..source })
     }
 }
 
@@ -102,20 +104,28 @@ impl<'a> Source<'a> {
         let mut magic = Vec::new();
         let peeked = bytes.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic);
         peeked.with_context(|| format!("cannot read {name}"))?;
-        Ok(Self { name, file_names, bytes: Cursor::new(magic).chain(Box::new(bytes)) })
+        Ok(Self { name, file_names, path: None, bytes: Cursor::new(magic).chain(Box::new(bytes)) })
     }
 
     /// Whether its first bytes, of at most eight, are `magic`.
     pub fn starts_with(&self, magic: &[u8]) -> bool {
-        self.bytes.get_ref().0.get_ref().starts_with(magic)
+        self.first_bytes().starts_with(magic)
+    }
+
+    /// At most eight.
+    pub fn first_bytes(&self) -> &[u8] {
+        self.bytes.get_ref().0.get_ref()
     }
 
     pub fn into_bytes(self) -> impl Read + 'a {
         self.bytes
     }
 
-    /// A temporary copy, for the formats that are not read front to back.
+    /// Its own file or else a temporary copy, for the formats that are not read front to back.
     pub fn into_file(mut self) -> Result<File> {
+        if let Some(path) = &self.path {
+            return File::open(path).with_context(|| format!("cannot read {}", self.name));
+        }
         let mut file = temporary_file()?;
         io::copy(&mut self.bytes, &mut file).map_err(|error| {
             let full = error.kind() == io::ErrorKind::StorageFull;

@@ -40,6 +40,6 @@ impl Symbols {
     }
 }
 
-fn letters(name: &Name) -> String {
+pub(super) fn letters(name: &Name) -> String {
     name.as_str().replace(['.', '/', '-', '_', ' '], "")
 }

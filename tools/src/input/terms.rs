@@ -1,10 +1,11 @@
 //! Tables of zero rates and of cash dividends.
 
 use super::clock::Clock;
+use super::symbols::letters;
 use super::table::{Row, Table, column};
 use super::{InputOptions, new_york};
 use anyhow::{Result, ensure};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// A rate this large is a percentage.
@@ -12,7 +13,7 @@ const RATE_LIMIT: f64 = 1.0;
 
 /// Years and rate, by rising maturity.
 pub fn read_curve(path: &Path, options: &InputOptions) -> Result<Vec<(f64, f64)>> {
-    let mut table = Table::open(path, options)?;
+    let mut table = Table::open(path, &options.for_table(column::OF_CURVE))?;
     let (years, rate) = (table.require(column::YEARS)?, table.require(column::RATE)?);
     let (mut curve, mut seen) = (Vec::new(), HashSet::new());
     let mut point = |row: Row| match (row.number(years)?, row.number(rate)?) {
@@ -34,16 +35,24 @@ pub fn read_curve(path: &Path, options: &InputOptions) -> Result<Vec<(f64, f64)>
 
 /// Symbol, time and amount. An ex-date starts at midnight in New York, before any of its trading.
 pub fn read_dividends(path: &Path, options: &InputOptions) -> Result<Vec<(String, i64, f64)>> {
-    let mut table = Table::open(path, options)?;
+    let mut table = Table::open(path, &options.for_table(column::OF_DIVIDENDS))?;
     let symbol = table.require(column::SYMBOL)?;
     let (date, amount) = (table.require(column::EX_DATE)?, table.require(column::AMOUNT)?);
     let mut clock = Clock::new(&InputOptions { tz: Some(new_york()), ..options.clone() });
     let (mut dividends, mut seen) = (Vec::new(), HashSet::new());
+    let mut spellings = HashMap::new();
     let mut dividend = |row: Row| {
         let (name, cash) = (row.name(symbol)?, row.number(amount)?);
         let time_ns = row.parse(date, |text| clock.time_ns(text, None))?;
         if !(cash >= 0.0 && cash.is_finite()) {
             return Err(row.bad_cell(amount, "is not an amount of zero or more"));
+        }
+        // A contract would get the dividends of one spelling, and lose the other's.
+        let first = *spellings.entry(letters(&name).to_ascii_uppercase()).or_insert(name);
+        if first != name {
+            eprintln!(
+                "warning: --dividends has both {first:?} and {name:?}, which count as two symbols"
+            );
         }
         if !seen.insert((name, time_ns, cash.to_bits())) {
             return Err(row.bad("it repeats an earlier row; if both are paid, give their sum"));

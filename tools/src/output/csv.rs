@@ -1,14 +1,10 @@
 //! CSV whose numbers read back to the same bits, and whose text no spreadsheet takes for a formula.
 
-use super::table::{Cell, Column, Encoder, TimeFormat};
-use jiff::fmt::temporal::DateTimePrinter;
+use super::table::{Cell, Column, Encoder, TimeFormat, print_time};
 use std::io::{self, Write};
 
 /// Text that starts with one of these gets a leading apostrophe, which the reader removes.
 const GUARDED: [char; 7] = ['=', '+', '-', '@', '\t', '\r', '\''];
-
-/// Every time has one width, so that times sort as text.
-const RFC_3339: DateTimePrinter = DateTimePrinter::new().precision(Some(9));
 
 pub struct CsvTable<W: Write> {
     writer: csv::Writer<W>,
@@ -34,10 +30,8 @@ impl<W: Write> Encoder for CsvTable<W> {
             Cell::Absent => row.push_field(b""),
             Cell::Number(number) => row.push_field(ryu::Buffer::new().format(number).as_bytes()),
             Cell::Time(ns) if self.time == TimeFormat::Rfc3339 => {
-                let time =
-                    jiff::Timestamp::from_nanosecond(ns.into()).expect("any i64 is in range");
                 scratch.clear();
-                RFC_3339.print_timestamp(&time, &mut *scratch).expect("a Vec takes any bytes");
+                print_time(ns, scratch);
                 row.push_field(scratch);
             }
             Cell::Time(integer) | Cell::Integer(integer) => {

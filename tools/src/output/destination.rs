@@ -13,7 +13,7 @@ const NULL: &str = "/dev/null";
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Destination {
-    /// The file to write, .tg or .csv by its ending; /dev/null writes nothing
+    /// The file to write: .tg, .csv, .jsonl or .parquet by its ending; /dev/null writes nothing
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     /// Replace the file if it exists
@@ -77,7 +77,9 @@ impl Destination {
     /// As [`Self::stage`], for a table that has no `.tg` form.
     pub fn stage_table(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<(Outlet, TableFile)> {
         match self.target(inputs)? {
-            Target::Records => bail!("this command writes a table: end the output's name in .csv"),
+            Target::Records => bail!(
+                "this command writes a table: end the output's name in .csv, .jsonl or .parquet"
+            ),
             Target::Table(format) => self.table(format),
             Target::Nothing => {
                 let table = TableFile { destination: self.clone(), draft: None };

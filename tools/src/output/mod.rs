@@ -2,6 +2,8 @@
 
 mod csv;
 mod destination;
+mod jsonl;
+mod parquet;
 mod records;
 mod table;
 

@@ -1,9 +1,11 @@
 //! Tables of typed columns, whatever format they are written in.
 
-use super::csv::CsvTable;
-use anyhow::Context;
+use super::{csv::CsvTable, jsonl::JsonTable, parquet::ParquetTable};
+use anyhow::{Context, ensure};
+use jiff::fmt::temporal::DateTimePrinter;
+use std::collections::HashSet;
 use std::fs::File;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use tickgate_core::record::present;
 use tickgate_linux::Error;
@@ -20,7 +22,6 @@ pub enum Type {
 #[derive(Clone, Copy, Debug)]
 pub struct Column<'a> {
     pub name: &'a str,
-    #[expect(dead_code, reason = "CSV has no schema")]
     pub holds: Type,
 }
 
@@ -42,6 +43,25 @@ impl Cell<'_> {
     pub fn stored(value: f64) -> Self {
         present(value).map_or(Self::Absent, Self::Number)
     }
+
+    /// The cell as a format with types holds it, in a column that `holds` one.
+    #[inline]
+    pub(super) fn typed(self, holds: Type) -> Self {
+        match (self, holds) {
+            (Self::Verbatim(text), Type::Number) => {
+                text.trim().parse().map_or(Self::Absent, Self::Number)
+            }
+            (Self::Verbatim("") | Self::Text(""), _) => Self::Absent,
+            _ => self,
+        }
+    }
+}
+
+/// Appends RFC 3339. Every time has one width, so that times sort as text.
+pub(super) fn print_time(time_ns: i64, text: &mut Vec<u8>) {
+    const RFC_3339: DateTimePrinter = DateTimePrinter::new().precision(Some(9));
+    let time = jiff::Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
+    RFC_3339.print_timestamp(&time, text).expect("a Vec takes any bytes");
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,14 +73,17 @@ pub enum TimeFormat {
     Ns,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Csv,
+    Jsonl,
+    Parquet,
 }
 
 impl Format {
     /// Each format, with the file ending that chooses it.
-    pub const BY_ENDING: &[(&str, Self)] = &[("csv", Self::Csv)];
+    pub const BY_ENDING: &[(&str, Self)] =
+        &[("csv", Self::Csv), ("jsonl", Self::Jsonl), ("parquet", Self::Parquet)];
 }
 
 /// What a format implements.
@@ -80,6 +103,10 @@ pub struct Outlet {
 
 /// Standard output, without the line buffering of [`io::Stdout`].
 pub fn stdout(format: Format, time: TimeFormat) -> anyhow::Result<Outlet> {
+    ensure!(
+        format != Format::Parquet || !io::stdout().is_terminal(),
+        "Parquet is not text: send it to a file with `> FILE.parquet`"
+    );
     let name = "standard output".to_owned();
     let file = io::stdout().as_fd().try_clone_to_owned().context("cannot write standard output")?;
     Ok(Outlet { file: file.into(), name, format, time })
@@ -93,14 +120,32 @@ impl Outlet {
 
     pub fn start(self, columns: &[Column<'_>]) -> Result<Table, Error> {
         let Self { file, name, format, time } = self;
+        let keys = distinct_names(columns);
+        let keyed = columns.iter().zip(&keys).map(|(column, name)| Column { name, ..*column });
+        let keyed: Vec<_> = keyed.collect();
         let encoder: io::Result<Box<dyn Encoder>> = match format {
             Format::Csv => CsvTable::new(file, columns, time).map(|table| Box::new(table) as _),
+            Format::Jsonl => Ok(Box::new(JsonTable::new(file, &keyed, time))),
+            Format::Parquet => ParquetTable::new(file, &keyed, time).map(|it| Box::new(it) as _),
         };
         match encoder {
             Ok(encoder) => Ok(Table { encoder, name }),
             Err(source) => Err(Error::Write { file: name, source }),
         }
     }
+}
+
+/// The columns' names, for a format that finds columns by name. A repeated one gains underscores.
+fn distinct_names(columns: &[Column<'_>]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let distinct = |column: &Column| {
+        let mut name = column.name.to_owned();
+        while !seen.insert(name.clone()) {
+            name.push('_');
+        }
+        name
+    };
+    columns.iter().map(distinct).collect()
 }
 
 /// A table being written. It is whole only after [`Table::finish`].

@@ -41,7 +41,7 @@ impl Batch {
         let case = columns.case(row, self.rows_read)?;
         let first_echo = self.echoes.len();
         for (column, holds) in columns.of_input() {
-            let text = row.text(column)?;
+            let text = if row.is_plain(column) { row.text(column)? } else { "" };
             if holds == Type::Number
                 && let Some(number) = row.optional_number(Some(column))?
                 && text.parse() != Ok(number)

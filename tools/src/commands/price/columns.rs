@@ -51,8 +51,8 @@ impl<'b> Columns<'b> {
             contract,
             times: Times::find(table, options)?,
             spot,
-            steps: table.find(&["steps"])?,
-            dividends: table.find(&["dividends"])?,
+            steps: table.find(column::STEPS)?,
+            dividends: table.find(column::DIVIDENDS)?,
         })
     }
 

@@ -8,7 +8,10 @@ mod columns;
 mod table;
 mod valuer;
 
-use crate::input::{InputOptions, cboe, table::Table};
+use crate::input::{
+    InputOptions, cboe,
+    table::{Table, column},
+};
 use crate::output::{self, Destination, Format, Outlet, TableFile, TimeFormat};
 use crate::settings::{Pricing, Simd};
 use anyhow::{Result, ensure};
@@ -27,10 +30,10 @@ pub struct Args {
     /// A Cboe quote table gives each contract's implied volatilities and Greeks, by black-scholes
     /// unless --model says otherwise.
     file: PathBuf,
-    /// The .csv file to write [default: standard output]
+    /// The .csv, .jsonl or .parquet file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Also write a Cboe quote table as a .csv book for `run --contracts`
+    /// Also write a Cboe quote table as a book for `run --contracts`
     #[arg(long, value_name = "FILE")]
     book_out: Option<PathBuf>,
     /// Replace the files if they exist
@@ -60,7 +63,8 @@ pub fn run(args: Args) -> Result<()> {
     let outlet = outlet.map_or_else(|| output::stdout(Format::Csv, TimeFormat::default()), Ok)?;
 
     let backdrop = args.backdrop.load(&args.input)?;
-    let mut input = Table::open(&args.file, &args.input)?;
+    let mut input = Table::open(&args.file, &args.input.for_table(column::OF_OPTIONS))?;
+    args.input.columns.require_all_fitted()?;
     if cboe::is_chain(&input) {
         chain::price(&mut input, &args, &backdrop, outlet, book)?;
     } else {

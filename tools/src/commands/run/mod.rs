@@ -106,6 +106,7 @@ fn price_with(
     let pricing = Pricing::Standard(args.settings.pricing.method(), args.simd.level()?);
     let inputs = Inputs::new(files.market.clone(), files.asked.clone())?;
     let recorded_terms = args.terms.load(&args.input)?;
+    args.input.columns.require_all_fitted()?;
     let tables = recorded_terms.tables(&Symbols::new(inputs.symbols().to_vec()))?;
     let terms = Terms { trading_year_ns: args.settings.volatility.year.ns, ..tables.terms() };
     if terms.dividends.is_empty() && !recorded_terms.dividends.is_empty() {

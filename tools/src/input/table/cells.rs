@@ -1,36 +1,26 @@
-//! Cuts CSV rows into cells, in fixed memory.
+//! A row's cells, and how a CSV row is cut into them in fixed memory.
 
 use crate::input::lines::{Lines, MAX_LINE_BYTES};
 use anyhow::{Result, bail};
 use csv_core::ReadRecordResult;
 
-/// The unquoted cells of one row.
-pub struct Cells {
-    parser: csv_core::Reader,
-    bytes: Vec<u8>,
-    used_bytes: usize,
-    ends: Vec<usize>,
-    count: usize,
-}
+/// The cell of a value that has no text, such as a list. It is not UTF-8, so no text equals it.
+pub const NOT_PLAIN: &[u8] = b"\xFF\0";
 
-impl Cells {
+pub struct Splitter(csv_core::Reader);
+
+impl Splitter {
     pub fn new(delimiter: u8) -> Self {
-        Self {
-            parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
-            bytes: vec![0; MAX_LINE_BYTES + 1],
-            used_bytes: 0,
-            ends: vec![0; MAX_LINE_BYTES + 2],
-            count: 0,
-        }
+        Self(csv_core::ReaderBuilder::new().delimiter(delimiter).build())
     }
 
     /// Takes the row that starts on the current line. A quoted cell may go on over later lines.
-    pub fn read(&mut self, lines: &mut Lines) -> Result<()> {
-        (self.used_bytes, self.count) = (0, 0);
+    pub fn read(&mut self, lines: &mut Lines, cells: &mut Cells) -> Result<()> {
+        cells.clear_for_line();
         let first_line = lines.place().line;
         loop {
-            self.feed(lines.line());
-            match self.feed(if lines.ending().is_empty() { b"\n" } else { lines.ending() }) {
+            self.feed(lines.line(), cells);
+            match self.feed(if lines.ending().is_empty() { b"\n" } else { lines.ending() }, cells) {
                 ReadRecordResult::Record => return Ok(()),
                 ReadRecordResult::InputEmpty if lines.advance_one()? => {}
                 _ => bail!(
@@ -42,24 +32,66 @@ impl Cells {
     }
 
     /// Takes one line as a row, whatever its quotes.
-    pub fn read_line(&mut self, line: &[u8]) {
-        self.parser.reset();
-        (self.used_bytes, self.count) = (0, 0);
-        self.feed(line);
-        self.feed(b"\n");
-        self.parser.reset();
+    pub fn read_line(&mut self, line: &[u8], cells: &mut Cells) {
+        self.0.reset();
+        cells.clear_for_line();
+        self.feed(line, cells);
+        self.feed(b"\n", cells);
+        self.0.reset();
     }
 
-    fn feed(&mut self, text: &[u8]) -> ReadRecordResult {
+    fn feed(&mut self, text: &[u8], cells: &mut Cells) -> ReadRecordResult {
         // To the parser, no text means the end of the file.
         if text.is_empty() {
             return ReadRecordResult::InputEmpty;
         }
-        let (bytes, ends) = (&mut self.bytes[self.used_bytes..], &mut self.ends[self.count..]);
-        let (result, _, new_bytes, new_ends) = self.parser.read_record(text, bytes, ends);
-        self.used_bytes += new_bytes;
-        self.count += new_ends;
+        let (bytes, ends) = (&mut cells.bytes[cells.used_bytes..], &mut cells.ends[cells.count..]);
+        let (result, _, new_bytes, new_ends) = self.0.read_record(text, bytes, ends);
+        cells.used_bytes += new_bytes;
+        cells.count += new_ends;
         result
+    }
+}
+
+/// The unquoted cells of one row.
+#[derive(Default)]
+pub struct Cells {
+    bytes: Vec<u8>,
+    used_bytes: usize,
+    ends: Vec<usize>,
+    count: usize,
+}
+
+impl Cells {
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+
+    pub fn truncate(&mut self, count: usize) {
+        self.count = self.count.min(count);
+        self.used_bytes = self.ends[..self.count].last().copied().unwrap_or(0);
+    }
+
+    #[inline]
+    pub fn push(&mut self, cell: &[u8]) {
+        let end = self.used_bytes + cell.len();
+        self.make_room(end, self.count + 1);
+        self.bytes[self.used_bytes..end].copy_from_slice(cell);
+        self.ends[self.count] = end;
+        (self.used_bytes, self.count) = (end, self.count + 1);
+    }
+
+    fn clear_for_line(&mut self) {
+        self.clear();
+        self.make_room(MAX_LINE_BYTES + 1, MAX_LINE_BYTES + 2);
+    }
+
+    #[inline]
+    fn make_room(&mut self, bytes: usize, cells: usize) {
+        if self.bytes.len() < bytes || self.ends.len() < cells {
+            self.bytes.resize(self.bytes.len().max(bytes), 0);
+            self.ends.resize(self.ends.len().max(cells), 0);
+        }
     }
 
     pub fn len(&self) -> usize {

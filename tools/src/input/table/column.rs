@@ -54,6 +54,36 @@ pub const MARKET_PRICE: Names = &["market_price", "option_price", "premium"];
 pub const EX_DATE: Names = &["ex_date", "ex_dividend_date", "ex_div_date", "date"];
 pub const AMOUNT: Names = &["amount", "dividend", "cash_amount", "cash"];
 pub const ID: Names = &["id", "request_id"];
+pub const STEPS: Names = &["steps"];
+pub const DIVIDENDS: Names = &["dividends"];
+
+/// The columns that `--columns` may name, by the table that has them.
+pub const OF_MARKET: &[Names] =
+    &[TS, DATE, SYMBOL, PRICE, SIZE, REGULAR, CONDITIONS, CORRECTION, BID, BID_SIZE, ASK, ASK_SIZE];
+pub const OF_OPTIONS: &[Names] = &[
+    TS,
+    DATE,
+    SYMBOL,
+    UNDERLYING,
+    OCC,
+    TYPE,
+    STYLE,
+    EXERCISES_PER_YEAR,
+    SPOT,
+    STRIKE,
+    YEARS,
+    EXPIRY,
+    RATE,
+    DIVIDEND_YIELD,
+    VOL,
+    MARKET_PRICE,
+    ID,
+    STEPS,
+    DIVIDENDS,
+];
+pub const OF_CURVE: &[Names] = &[YEARS, RATE];
+pub const OF_DIVIDENDS: &[Names] = &[SYMBOL, EX_DATE, AMOUNT];
+pub(super) const OF_EACH_TABLE: &[&[Names]] = &[OF_MARKET, OF_OPTIONS, OF_CURVE, OF_DIVIDENDS];
 
 /// The columns that show which line is the header.
 pub(super) const TELLING: &[Names] = &[

@@ -1,7 +1,8 @@
 //! Works out from a table's first lines how it was saved.
 
-use super::cells::Cells;
+use super::cells::{Cells, Splitter};
 use super::column::{self, NUMERIC, TELLING};
+use super::mapping::{Header, Mapping};
 use super::number::{self, DecimalMark};
 use crate::input::lines::Lines;
 
@@ -14,23 +15,24 @@ const CONVINCING_NAMES: usize = 3;
 /// Where the header is, and what parts the cells.
 pub struct Dialect {
     pub delimiter: u8,
-    /// Blank lines are not counted.
-    pub lines_above_header: usize,
+    /// Blank lines are not counted. `None` without a header.
+    pub lines_above_header: Option<usize>,
 }
 
 impl Dialect {
-    /// `None` if no line names a column.
-    pub fn of(lines: &Lines) -> Option<Self> {
-        let mut splitters = DELIMITERS.map(|delimiter| (delimiter, Cells::new(delimiter)));
+    /// `None` if no line names a column, and `mapping` gives no positions.
+    pub fn of(lines: &Lines, mapping: &Mapping) -> Option<Self> {
+        let mut splitters = DELIMITERS.map(|delimiter| (delimiter, Splitter::new(delimiter)));
+        let is_name = |cell: &&[u8]| column::is_among(cell, TELLING) || mapping.has_heading(cell);
+        let mut cells = Cells::default();
         let (mut best, mut most_names, mut has_numbers) = (None, 0, false);
-        for (lines_above_header, line) in lines.preview().take(MAX_HEADER_LINE).enumerate() {
-            for (delimiter, cells) in &mut splitters {
-                cells.read_line(line);
-                let names = cells.iter().filter(|cell| column::is_among(cell, TELLING)).count();
+        for (index, line) in lines.preview().take(MAX_HEADER_LINE).enumerate() {
+            for (delimiter, splitter) in &mut splitters {
+                splitter.read_line(line, &mut cells);
+                let names = cells.iter().filter(is_name).count();
                 if names > most_names {
-                    (best, most_names) =
-                        (Some(Self { delimiter: *delimiter, lines_above_header }), names);
-                    has_numbers = cells.iter().any(is_number);
+                    best = Some(Self { delimiter: *delimiter, lines_above_header: Some(index) });
+                    (most_names, has_numbers) = (names, cells.iter().any(is_number));
                 }
             }
             // A title may give names and their values by turns.
@@ -38,17 +40,28 @@ impl Dialect {
                 break;
             }
         }
-        best
+        // The symbols K, R, S and T are names of columns too, but their rows have numbers.
+        if !mapping.has_positions() || (best.is_some() && !has_numbers) {
+            return best;
+        }
+        // Commas come last, since they may be decimal marks.
+        let first = lines.preview().next()?;
+        let parting = splitters.iter_mut().rev().find_map(|(delimiter, splitter)| {
+            splitter.read_line(first, &mut cells);
+            (cells.len() > 1).then_some(*delimiter)
+        });
+        Some(Self { delimiter: parting.unwrap_or(b','), lines_above_header: None })
     }
 
     /// The decimal mark of the coming rows, unless they leave it in doubt.
-    pub fn decimal_mark(&self, lines: &Lines, header: &[String]) -> Option<DecimalMark> {
-        let is_numeric = |index: &usize| column::is_among(header[*index].as_bytes(), NUMERIC);
-        let numeric: Vec<usize> = (0..header.len()).filter(is_numeric).collect();
-        let mut cells = Cells::new(self.delimiter);
+    pub fn decimal_mark(&self, lines: &Lines, header: &Header) -> Option<DecimalMark> {
+        let numeric =
+            header.meanings.iter().filter(|it| column::is_among(it.0.as_bytes(), NUMERIC));
+        let numeric: Vec<usize> = numeric.map(|(_, index)| *index).collect();
+        let (mut splitter, mut cells) = (Splitter::new(self.delimiter), Cells::default());
         let (mut points, mut commas, mut any_comma) = (false, false, false);
         for line in lines.preview() {
-            cells.read_line(line);
+            splitter.read_line(line, &mut cells);
             for text in numeric.iter().filter_map(|&index| str::from_utf8(cells.get(index)).ok()) {
                 let shown = number::mark_shown_by(text.trim_matches(|c: char| !c.is_ascii_digit()));
                 points |= shown == Some(DecimalMark::Point);

@@ -1,25 +1,36 @@
-//! CSV tables, as people save them: any common encoding, delimiter, decimal mark and letter case,
-//! with blank rows and a title above the header.
+//! Tables in CSV, JSON Lines or Parquet. Each format gives its rows as cells of text, so whatever
+//! reads one of them reads them all.
 
 mod cells;
 pub mod column;
 mod dialect;
+mod jsonl;
+mod mapping;
 mod number;
+mod parquet;
 mod row;
+mod text;
 mod times;
 
+pub use mapping::Mapping;
 pub use number::DecimalMark;
 pub use row::{Row, unescape};
 pub use times::Times;
 
+use self::parquet::ParquetRows;
 use super::InputOptions;
 use super::bad_row::{BadRow, BadRows, Cause};
 use super::lines::Lines;
 use super::source::Source;
 use anyhow::{Result, anyhow, bail};
 use cells::Cells;
-use dialect::{Dialect, MAX_HEADER_LINE};
+use jsonl::JsonRows;
+use mapping::Header;
 use std::path::Path;
+use text::TextRows;
+
+/// The most columns of a table that is not CSV, where a line's length sets no limit.
+const MAX_COLUMNS: usize = 2000;
 
 /// A column's position in its table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,92 +38,106 @@ pub struct Column(pub usize);
 
 /// A table, read row by row.
 pub struct Table<'a> {
-    lines: Lines<'a>,
-    delimiter: u8,
-    /// The cells of each line above the header.
-    title: Vec<Vec<String>>,
-    names: Vec<String>,
-    /// The header's cells, with any nameless ones at its end.
-    header_cells: usize,
+    name: String,
+    rows: Rows<'a>,
+    header: Header,
     decimal_mark: Option<DecimalMark>,
     cells: Cells,
+    /// The latest row's line, or in Parquet its number.
     row_line: u64,
     bad_rows: BadRows,
+}
+
+enum Rows<'a> {
+    Text(Box<TextRows<'a>>),
+    Json(JsonRows),
+    Parquet(ParquetRows),
+}
+
+/// Whether `source` is a table whose values have types: Parquet or JSON Lines.
+pub(super) fn is_typed(source: &Source) -> bool {
+    parquet::recognizes(source) || jsonl::recognizes(source)
 }
 
 impl Table<'static> {
     /// Opens a file, which may be compressed, or standard input for `-`.
     pub fn open(path: &Path, options: &InputOptions) -> Result<Self> {
-        Self::new(Lines::new(Source::only(path)?)?, options)
+        Self::of_source(Source::only(path)?, options)
     }
 }
 
 impl<'a> Table<'a> {
-    pub(super) fn new(mut lines: Lines<'a>, options: &InputOptions) -> Result<Self> {
-        let Some(dialect) = Dialect::of(&lines) else {
-            let name = &lines.name;
-            match lines.preview().next() {
-                None => bail!("{name} is empty"),
-                Some(line) if line.contains(&0) => {
-                    bail!("{name} is in no known format: save it as CSV UTF-8")
-                }
-                Some(_) => bail!(
-                    "{name} is in no known format: none of its first {MAX_HEADER_LINE} lines is a header such as \
-                     ts,symbol,price,size; add one, or give --format"
-                ),
-            }
-        };
-        let mut cells = Cells::new(dialect.delimiter);
-        let mut title = Vec::new();
-        for _ in 0..dialect.lines_above_header {
-            lines.advance()?;
-            cells.read_line(lines.line());
-            title.push(cells.texts());
+    pub(super) fn of_source(source: Source<'a>, options: &InputOptions) -> Result<Self> {
+        let name = source.name.clone();
+        if parquet::recognizes(&source) {
+            Self::of_rows(name, Rows::Parquet(ParquetRows::new(source)?), options)
+        } else if jsonl::recognizes(&source) {
+            Self::of_rows(name, Rows::Json(JsonRows::new(source)?), options)
+        } else {
+            Self::new(Lines::new(source)?, options)
         }
-        lines.advance()?;
-        cells.read(&mut lines)?;
-        let names = cells.texts();
-        Ok(Self {
-            decimal_mark: options.decimal.or_else(|| dialect.decimal_mark(&lines, &names)),
-            header_cells: cells.len(),
-            row_line: lines.place().line,
-            bad_rows: BadRows::new(options.skip_bad),
-            lines,
-            delimiter: dialect.delimiter,
-            title,
-            names,
-            cells,
-        })
+    }
+
+    /// Reads CSV.
+    pub(super) fn new(lines: Lines<'a>, options: &InputOptions) -> Result<Self> {
+        let name = lines.name.clone();
+        Self::of_rows(name, Rows::Text(Box::new(TextRows::new(lines, &options.columns)?)), options)
+    }
+
+    fn of_rows(name: String, rows: Rows<'a>, options: &InputOptions) -> Result<Self> {
+        let given = match &rows {
+            Rows::Text(text) => &text.names,
+            Rows::Json(json) => &json.names,
+            Rows::Parquet(parquet) => &parquet.names,
+        };
+        let header = options.columns.apply(&name, given)?;
+        let decimal_mark = options.decimal.or_else(|| match &rows {
+            Rows::Text(text) => text.dialect.decimal_mark(&text.lines, &header),
+            _ => None,
+        });
+        let (cells, bad_rows) = (Cells::default(), BadRows::new(options.skip_bad));
+        Ok(Self { name, rows, header, decimal_mark, cells, row_line: 0, bad_rows })
     }
 
     /// What errors call the table.
     pub fn name(&self) -> &str {
-        &self.lines.name
+        &self.name
     }
 
-    /// The header's names, as given.
+    /// The header's names as given, and then those of the constants in `--columns`.
     pub fn names(&self) -> &[String] {
-        &self.names
+        &self.header.names
     }
 
     /// The cells of each line above the header.
     pub fn title(&self) -> &[Vec<String>] {
-        &self.title
+        if let Rows::Text(text) = &self.rows { &text.title } else { &[] }
     }
 
     /// Reads text as this table writes its numbers.
     #[inline]
     pub fn number_in(&self, text: &str) -> Result<f64, Cause> {
+        // A typed number has a decimal point, whatever the strings beside it have.
+        if !self.is_csv()
+            && let Ok(value) = text.parse()
+        {
+            return Ok(value);
+        }
         number::parse(text, self.decimal_mark)
     }
 
-    /// Whether a cell of `column` in the coming rows passes `test`.
+    /// Whether a cell of `column` in the first rows passes `test`.
     pub fn previews(&self, column: Column, test: impl Fn(&str) -> bool) -> bool {
-        let mut cells = Cells::new(self.delimiter);
-        self.lines.preview().any(|line| {
-            cells.read_line(line);
-            str::from_utf8(cells.get(column.0)).is_ok_and(|text| test(text.trim()))
-        })
+        if let Some(constant) = column.0.checked_sub(self.given_columns()) {
+            return test(&self.header.constants[constant]);
+        }
+        let test =
+            |cells: &Cells| str::from_utf8(cells.get(column.0)).is_ok_and(|text| test(text.trim()));
+        match &self.rows {
+            Rows::Text(text) => text.previews(test),
+            Rows::Json(json) => json.previews(test),
+            Rows::Parquet(parquet) => parquet.previews(test),
+        }
     }
 
     /// Whether some column goes by one of `names`.
@@ -127,12 +152,12 @@ impl<'a> Table<'a> {
             [] => Ok(None),
             [only] => Ok(Some(Column(only))),
             [first, second, ..] => bail!(
-                "{}: columns {} ({:?}) and {} ({:?}) could both be `{}`; rename one",
+                "{}: columns {} ({:?}) and {} ({:?}) could both be `{}`; rename one, or choose with --columns",
                 self.name(),
                 first + 1,
-                self.names[first],
+                self.names()[first],
                 second + 1,
-                self.names[second],
+                self.names()[second],
                 names[0]
             ),
         }
@@ -145,11 +170,12 @@ impl<'a> Table<'a> {
 
     /// The error for a missing column.
     pub fn lacks(&self, names: &[&str]) -> anyhow::Error {
-        let shown = &self.names[..self.names.len().min(30)];
         anyhow!(
-            "{} has no column named {}; its header has {shown:?}",
+            "{} has no column named {}; its header has {:?}. --columns {}=HEADING names another",
             self.name(),
-            names.join(" or ")
+            names.join(" or "),
+            mapping::shown(&self.names()[..self.given_columns()]),
+            names[0]
         )
     }
 
@@ -159,20 +185,9 @@ impl<'a> Table<'a> {
         &mut self,
         mut parse: impl FnMut(Row) -> Result<T, BadRow>,
     ) -> Result<Option<T>> {
-        while self.lines.advance()? {
-            self.row_line = self.lines.place().line;
-            self.cells.read(&mut self.lines)?;
-            let filled = self.cells.filled();
-            // Files that were joined end to end repeat their header.
-            if filled == 0 || self.cells().eq(self.names.iter().map(String::as_bytes)) {
-                continue;
-            }
-            let (row, cells, names) = (Row(self), self.cells.len(), self.names.len());
-            let parsed = if cells < names || filled > self.header_cells {
-                Err(row.bad(format_args!("the header has {names} cells and this row has {cells}")))
-            } else {
-                parse(row)
-            };
+        while let Some(fit) = self.advance()? {
+            let row = Row(self);
+            let parsed = fit.map_err(|cause| row.bad(cause)).and_then(|()| parse(row));
             if let Some(value) = self.bad_rows.sift(parsed)? {
                 return Ok(Some(value));
             }
@@ -180,20 +195,46 @@ impl<'a> Table<'a> {
         Ok(None)
     }
 
-    /// The latest row's cells as given, one for each of [`Self::names`].
-    pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        self.cells.iter().take(self.names.len())
-    }
-
     /// The rows that were skipped.
     pub fn into_bad_rows(self) -> BadRows {
         self.bad_rows
     }
 
+    /// Moves to the next row that is not blank, and says why if it does not fit the table.
+    #[inline]
+    fn advance(&mut self) -> Result<Option<Result<(), String>>> {
+        loop {
+            let cells = &mut self.cells;
+            let (line, fault) = match &mut self.rows {
+                Rows::Text(text) => (text.read(cells)?, text.misfit(cells)),
+                Rows::Json(json) => (json.read(cells)?, json.fault.take()),
+                Rows::Parquet(parquet) => (parquet.read(cells)?, None),
+            };
+            let Some(line) = line else { return Ok(None) };
+            self.row_line = line;
+            if let Some(fault) = fault {
+                return Ok(Some(Err(fault)));
+            }
+            if self.cells.filled() > 0 {
+                self.cells.truncate(self.given_columns());
+                self.header.constants.iter().for_each(|cell| self.cells.push(cell.as_bytes()));
+                return Ok(Some(Ok(())));
+            }
+        }
+    }
+
+    fn is_csv(&self) -> bool {
+        matches!(self.rows, Rows::Text(_))
+    }
+
+    fn given_columns(&self) -> usize {
+        self.header.names.len() - self.header.constants.len()
+    }
+
     fn matching(&self, names: &[&str]) -> Vec<usize> {
-        let matches = |index: &usize| {
-            names.iter().any(|name| column::spells(self.names[*index].as_bytes(), name))
+        let matches = |(meaning, _): &&(String, usize)| {
+            names.iter().any(|name| column::spells(meaning.as_bytes(), name))
         };
-        (0..self.names.len()).filter(matches).collect()
+        self.header.meanings.iter().filter(matches).map(|(_, index)| *index).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! One row's cells, as typed values or located errors.
 
-use super::{Column, Table, column};
+use super::{Column, Rows, Table, cells::NOT_PLAIN, column};
 use crate::input::bad_row::{BadRow, Cause, Place};
 use std::fmt::Display;
 use tickgate_core::record::{Right, Style};
@@ -35,9 +35,24 @@ impl<'t> Row<'t> {
     #[inline]
     pub fn text(self, column: Column) -> Result<&'t str, BadRow> {
         let text = str::from_utf8(self.0.cells.get(column.0));
-        let text =
-            text.map_err(|_| self.bad_cell(column, "is not UTF-8: save the file as CSV UTF-8"))?;
-        Ok(unescape(text.trim_matches([' ', '\u{a0}'])))
+        let text = text.map_err(|_| self.not_text(column))?.trim_matches([' ', '\u{a0}']);
+        Ok(if self.0.is_csv() { unescape(text) } else { text })
+    }
+
+    /// Whether a cell holds one value that has a text. A list, for one, does not.
+    pub fn is_plain(self, column: Column) -> bool {
+        self.0.cells.get(column.0) != NOT_PLAIN
+    }
+
+    #[cold]
+    fn not_text(self, column: Column) -> BadRow {
+        if self.is_plain(column) {
+            return self.bad_cell(column, "is not UTF-8: save the file as CSV UTF-8");
+        }
+        let name = &self.0.names()[column.0];
+        self.bad(format_args!(
+            "column {name:?} is nested, binary or out of range, and needs a plain value"
+        ))
     }
 
     /// A symbol or an id, which must not be empty.
@@ -116,7 +131,7 @@ impl<'t> Row<'t> {
 
     /// The error for a cell. `cause` completes a sentence that starts with the cell's text.
     pub fn bad_cell(self, column: Column, cause: impl Display) -> BadRow {
-        self.place().bad_cell(self.0.names[column.0].trim(), self.0.cells.get(column.0), cause)
+        self.place().bad_cell(self.0.names()[column.0].trim(), self.0.cells.get(column.0), cause)
     }
 
     /// The error for the row as a whole.
@@ -125,7 +140,8 @@ impl<'t> Row<'t> {
     }
 
     fn place(self) -> Place<'t> {
-        Place { file: self.0.name(), line: self.0.row_line }
+        let noun = if matches!(self.0.rows, Rows::Parquet(_)) { "row" } else { "line" };
+        Place { file: self.0.name(), noun, line: self.0.row_line }
     }
 
     /// The value of the word that the cell holds.

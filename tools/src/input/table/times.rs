@@ -1,7 +1,10 @@
 //! The time of each row: one column, or a date and a time of day in two.
 
 use super::{Column, Row, Table, column};
-use crate::input::{BadRow, InputOptions, clock::Clock};
+use crate::input::{
+    BadRow, InputOptions,
+    clock::{Clock, without_midnight},
+};
 use anyhow::Result;
 
 pub struct Times {
@@ -23,7 +26,7 @@ impl Times {
 
     #[inline]
     pub fn time_ns(&mut self, row: Row) -> Result<i64, BadRow> {
-        let date = self.date.map(|date| row.text(date)).transpose()?;
+        let date = self.date.map(|date| row.text(date)).transpose()?.map(without_midnight);
         row.parse(self.time, |text| {
             self.clock.time_ns(text, date).map_err(|cause| match date {
                 Some(date) => format!("on {date:?} {cause}").into(),
