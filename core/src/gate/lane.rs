@@ -6,7 +6,7 @@
 
 #![allow(unsafe_code)]
 
-use super::{Keyed, Shape};
+use super::{Keyed, Shape, Traffic};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::prefetch;
 use crate::sync::{AtomicBool, AtomicI64, AtomicU64, UnsafeCell};
@@ -135,9 +135,9 @@ impl<T> Sender<'_, T> {
         self.next == self.limit
     }
 
-    /// Whether every receiver has released every tuple.
-    pub fn is_drained(&self) -> bool {
-        self.released.iter().all(|position| position.load(Relaxed) == self.next)
+    pub fn traffic(&self) -> Traffic {
+        let slowest = self.released.iter().map(|position| position.load(Relaxed)).min();
+        Traffic { sent: self.tail, pending: self.tail - slowest.unwrap_or(self.tail) }
     }
 
     /// The next free slot, which the next `publish` sends.

@@ -80,6 +80,16 @@ pub struct Shape {
     pub lane_slots: usize,
 }
 
+/// What has gone down a lane or a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Traffic {
+    /// The tuples sent so far.
+    pub sent: u64,
+    /// Those of them that a reader has yet to finish with.
+    pub pending: u64,
+}
+
 /// A new gate, which hands out each of its ends once. Every end must be used, or the rest stall.
 pub struct Gate<'m, T> {
     writers: &'m mut [Option<Writer<'m, T>>],

@@ -1,7 +1,7 @@
 //! A gate's writing end.
 
-use super::Keyed;
 use super::lane::{CLOSED, Sender};
+use super::{Keyed, Traffic};
 
 /// Sends tuples down one lane. Their keys never fall, and never lie below an earlier heartbeat.
 pub struct Writer<'m, T> {
@@ -78,8 +78,8 @@ impl<'m, T: Keyed> Writer<'m, T> {
         self.sender.is_full()
     }
 
-    pub(crate) fn is_drained(&self) -> bool {
-        self.sender.is_drained()
+    pub(crate) fn traffic(&self) -> Traffic {
+        self.sender.traffic()
     }
 
     #[inline]

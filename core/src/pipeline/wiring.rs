@@ -67,7 +67,8 @@ pub struct Parts<'m, E, P> {
     /// The curve, dividends and trading hours.
     pub terms: Terms<'m>,
     /// Once this is set, sources send no more. What is under way drains, and the output is cut
-    /// after a prefix of the results.
+    /// after a prefix of the results. If an input is cut, the pipeline sets this itself, which
+    /// tells whoever fills the other inputs to give up.
     pub stop: &'m AtomicBool,
 }
 
@@ -211,8 +212,13 @@ impl<'m> Pipeline<'m> {
             }
         }
         let (blocks, output) = block::pipe(&mut gates, OUTPUT_BLOCKS)?;
-        let sink =
-            Sink::new(priced.unwrap_or(matched).reader(), blocks, record_lines, config.start.seq);
+        let sink = Sink::new(
+            priced.unwrap_or(matched).reader(),
+            blocks,
+            parts.stop,
+            record_lines,
+            config.start.seq,
+        );
         tasks.push(Task { role: Role::Sink, stage: pools.place(sink)? });
         Ok(Self { tasks: tasks.finish(), inputs: inputs.finish(), output, jumps })
     }

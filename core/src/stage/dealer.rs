@@ -2,7 +2,7 @@
 
 use super::{Clock, Outlet, POLL_TUPLES, Progress, Stage};
 use crate::fault::Fault;
-use crate::gate::{Batch, Pause, Reader};
+use crate::gate::{Batch, Pause, Reader, Traffic};
 use crate::queue::Queue;
 use crate::record::Priced;
 use core::ops::Range;
@@ -73,10 +73,14 @@ impl<'m> Dealer<'m> {
 }
 
 impl Stage for Dealer<'_> {
+    fn traffic(&self) -> Option<Traffic> {
+        Some(Traffic { sent: self.dealt, pending: self.dealt - self.table.finished.load(Relaxed) })
+    }
+
     fn poll(&mut self, _: &dyn Clock) -> Result<Progress, Fault> {
         let moved = if self.batch.is_empty() {
             let dealt = self.matched.read(POLL_TUPLES, |result| self.table.queue.push(result));
-            self.last_pause = dealt.pause;
+            (self.last_pause, self.dealt) = (dealt.pause, self.dealt + dealt.taken as u64);
             dealt.taken
         } else {
             self.deal_in_batches()
@@ -102,6 +106,10 @@ pub(crate) struct Taker<'m> {
 }
 
 impl Stage for Taker<'_> {
+    fn traffic(&self) -> Option<Traffic> {
+        Some(self.out.traffic())
+    }
+
     fn poll(&mut self, _: &dyn Clock) -> Result<Progress, Fault> {
         let Self { table, out } = self;
         if out.is_full() {

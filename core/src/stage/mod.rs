@@ -22,6 +22,7 @@ pub(crate) use valuer::Valuer;
 pub(crate) use worker::{Answers, Matcher, WindowWorker};
 
 use crate::fault::Fault;
+use crate::gate::Traffic;
 use crate::record::Line;
 
 /// The most tuples that a stage takes in one poll.
@@ -56,6 +57,12 @@ impl Progress {
 pub trait Stage: Send {
     /// Does what can be done now, up to a bound. After a fault, the whole pipeline must stop.
     fn poll(&mut self, clock: &dyn Clock) -> Result<Progress, Fault>;
+
+    /// The traffic in the lane or queue that this stage fills, if it has one. Each call takes a
+    /// cache line from every reader.
+    fn traffic(&self) -> Option<Traffic> {
+        None
+    }
 }
 
 /// Copies a record's few lines in line, where a copy of unknown length would call `memcpy`.

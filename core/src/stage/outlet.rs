@@ -2,7 +2,7 @@
 
 use super::valuer::{BATCH, Valuer};
 use super::{POLL_TUPLES, Progress};
-use crate::gate::{Batch, Keyed, Pause, Writer};
+use crate::gate::{Batch, Keyed, Pause, Traffic, Writer};
 use crate::record::Priced;
 use core::num::NonZero;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -71,6 +71,10 @@ impl<'m> Outlet<'m> {
     #[inline]
     pub fn is_full(&mut self) -> bool {
         self.writer.is_full()
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        self.writer.traffic()
     }
 
     /// Builds a result in place, unless the batch or the lane is full.

@@ -2,7 +2,7 @@
 
 use super::{Clock, Outlet, Progress, Stage, copy_lines};
 use crate::fault::Fault;
-use crate::gate::Reader;
+use crate::gate::{Reader, Traffic};
 use crate::matching::Share;
 use crate::record::{Priced, Record};
 
@@ -13,6 +13,10 @@ pub(crate) struct PricerStage<'m> {
 }
 
 impl Stage for PricerStage<'_> {
+    fn traffic(&self) -> Option<Traffic> {
+        Some(self.out.traffic())
+    }
+
     fn poll(&mut self, _: &dyn Clock) -> Result<Progress, Fault> {
         let Self { matched, out, share } = self;
         let record_lines = out.record_lines;

@@ -5,6 +5,7 @@ use crate::block::Filler;
 use crate::fault::Fault;
 use crate::gate::{Batch, Pause, Reader};
 use crate::record::{LINE_BYTES, Priced, Record};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A partly filled block is sent at this age, which bounds what a crash loses of a slow run.
 const BLOCK_AGE_NS_MAX: i64 = 100_000_000;
@@ -12,6 +13,7 @@ const BLOCK_AGE_NS_MAX: i64 = 100_000_000;
 pub(crate) struct Sink<'m> {
     results: Reader<'m, Priced>,
     blocks: Filler<'m>,
+    stop: &'m AtomicBool,
     record_lines: usize,
     next_seq: u64,
     lines_filled: usize,
@@ -22,10 +24,11 @@ impl<'m> Sink<'m> {
     pub fn new(
         results: Reader<'m, Priced>,
         blocks: Filler<'m>,
+        stop: &'m AtomicBool,
         record_lines: usize,
         next_seq: u64,
     ) -> Self {
-        Self { results, blocks, record_lines, next_seq, lines_filled: 0, block_started_ns: 0 }
+        Self { results, blocks, stop, record_lines, next_seq, lines_filled: 0, block_started_ns: 0 }
     }
 }
 
@@ -70,7 +73,11 @@ impl Stage for Sink<'_> {
         }
         match pause {
             Some(Pause::Ended) => self.blocks.close(),
-            Some(Pause::Cut) => self.blocks.cut(),
+            Some(Pause::Cut) => {
+                // If one input was cut, the others' sources are waiting for room that will never come.
+                self.stop.store(true, Relaxed);
+                self.blocks.cut();
+            }
             Some(Pause::Waiting) | None => return Ok(Progress::of(taken > 0)),
         }
         Ok(Progress::Done)

@@ -3,7 +3,7 @@
 use super::{Clock, Event, POLL_TUPLES, Progress, Stage, copy_lines};
 use crate::block::Emptier;
 use crate::fault::Fault;
-use crate::gate::{Pause, Writer};
+use crate::gate::{Pause, Traffic, Writer};
 use crate::record::Line;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -45,6 +45,10 @@ impl<'m> Source<'m> {
 }
 
 impl Stage for Source<'_> {
+    fn traffic(&self) -> Option<Traffic> {
+        Some(self.out.traffic())
+    }
+
     fn poll(&mut self, clock: &dyn Clock) -> Result<Progress, Fault> {
         let block =
             match if self.stop.load(Relaxed) { Err(Pause::Cut) } else { self.blocks.block() } {
@@ -62,7 +66,8 @@ impl Stage for Source<'_> {
         let stamped = !matches!(self.timing, Timing::Unstamped);
         let now_ns = if stamped { clock.now_ns() } else { 0 };
         // The schedule starts when the first record is taken, so a warm-up does not make all late.
-        if self.first_due_ns.is_none() && self.records_paced > 0 && self.out.is_drained() {
+        if self.first_due_ns.is_none() && self.records_paced > 0 && self.out.traffic().pending == 0
+        {
             self.first_due_ns = Some(now_ns);
         }
 

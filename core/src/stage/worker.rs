@@ -2,7 +2,7 @@
 
 use super::{Clock, Event, Outlet, Progress, Stage};
 use crate::fault::Fault;
-use crate::gate::{Batch, Pause, Reader};
+use crate::gate::{Batch, Pause, Reader, Traffic};
 use crate::matching::{Book, Cursor, JumpFilter, Market, Rules, Snapshot, Verdict};
 use crate::record::{ABSENT, Kind, Priced, Record, Request, Status, present};
 use crate::terms::Terms;
@@ -39,6 +39,10 @@ pub(crate) struct Answers<'m> {
 }
 
 impl<E: Estimator> Stage for WindowWorker<'_, E> {
+    fn traffic(&self) -> Option<Traffic> {
+        Some(self.matcher.answers.out.traffic())
+    }
+
     fn poll(&mut self, _: &dyn Clock) -> Result<Progress, Fault> {
         let (matcher, mut fault) = (&mut self.matcher, None);
         // A lane of trades against a large book could take hours to drain.
