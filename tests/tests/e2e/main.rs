@@ -13,5 +13,7 @@ mod report;
 mod resume;
 mod run;
 mod saved_forms;
+mod survey;
+mod sweep;
 mod tables;
 mod vendors;

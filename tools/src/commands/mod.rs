@@ -6,6 +6,8 @@ mod dump;
 mod generate;
 mod price;
 mod run;
+mod survey;
+mod sweep;
 
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process makes one")]
@@ -22,6 +24,10 @@ pub enum Command {
     Analyze(analyze::Args),
     /// Value a table of options, or imply the volatilities of a quoted chain
     Price(price::Args),
+    /// Rank a market's symbols by trades, and show its rates through the day
+    Survey(survey::Args),
+    /// Measure and verify a matrix of runs, such as the thesis's experiments
+    Sweep(sweep::Args),
 }
 
 impl Command {
@@ -33,6 +39,8 @@ impl Command {
             Self::Dump(args) => dump::run(args),
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),
+            Self::Survey(args) => survey::run(args),
+            Self::Sweep(args) => sweep::run(args),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Where records and tables go, and in which format.
 
+mod aligned;
 mod csv;
 mod destination;
 mod jsonl;
@@ -7,6 +8,7 @@ mod parquet;
 mod records;
 mod table;
 
+pub use aligned::aligned;
 pub use destination::{Destination, Staged, TableFile};
 pub use records::{Selection, export, right_name, style_name};
 pub use table::{Cell, Column, Format, Outlet, Table, TimeFormat, Type, stdout};

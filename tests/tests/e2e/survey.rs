@@ -1,0 +1,98 @@
+//! `tickgate survey`.
+
+use tickgate_tests::{Tickgate, rows};
+
+/// Sorted by symbol, as a vendor's file is. The busiest second is neither symbol's own.
+const TRADES: &str = "\
+ts,symbol,price,size,regular
+2024-01-31T14:30:00.1Z,AAA,10,100,1
+2024-01-31T14:30:00.9Z,AAA,12,50,1
+2024-01-31T14:30:05.0Z,AAA,99,1,0
+2024-01-31T14:30:09.5Z,AAA,11,10,1
+2024-01-31T14:30:09.6Z,AAA,11,0,1
+2024-01-31T14:30:05.2Z,=<b>,20,5,1
+2024-01-31T14:30:07.1Z,=<b>,21,5,1
+2024-01-31T14:30:07.2Z,=<b>,19,5,1
+2024-01-31T14:30:05.3Z,CCC,30,7,1
+2024-01-31T14:30:06.0Z,CCC,0,7,1
+";
+
+fn with_trades() -> Tickgate {
+    let tickgate = Tickgate::default();
+    tickgate.write("trades.csv", TRADES);
+    tickgate
+}
+
+#[test]
+fn ranks_symbols_and_finds_their_peaks() {
+    let tickgate = with_trades();
+    tickgate.ok("survey trades.csv -o ranking.csv");
+    assert_eq!(
+        String::from_utf8(tickgate.read("ranking.csv")).unwrap(),
+        "symbol,rank,trades,share,cumulative_share,quotes,volume,low,high,mean_per_second,\
+         peak_per_second,peak_ts\n\
+         AAA,1,4,0.5,0.5,0,161.0,10.0,12.0,0.4,2,2024-01-31T14:30:00.000000000Z\n\
+         '=<b>,2,3,0.375,0.875,0,15.0,19.0,21.0,0.3,2,2024-01-31T14:30:07.000000000Z\n\
+         CCC,3,1,0.125,1.0,0,7.0,30.0,30.0,0.1,1,2024-01-31T14:30:05.000000000Z\n"
+    );
+}
+
+#[test]
+fn tells_people_the_drops_and_the_rates() {
+    let text = with_trades().ok("survey trades.csv --top 2").stdout;
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for words in [
+        "dropped 1: size of zero",
+        "dropped 1: price of zero",
+        "2024-01-31 09:30:00 to 2024-01-31 09:30:09",
+        "0.8 tuples a second, with a peak of 3 at 09:30:05",
+        "top 1 of 3",
+        "=<b> 2 3 37.5% 87.5% 0 0.3 2 09:30:07 and 1 more",
+        "09:30:07 2 2 2 09:30:07",
+    ] {
+        assert!(text.contains(words), "{words:?} is not in {text}");
+    }
+}
+
+#[test]
+fn its_ranking_selects_symbols() {
+    let tickgate = with_trades();
+    tickgate.ok("survey trades.csv --top 2 -o ranking.csv");
+    tickgate.ok("generate trades.csv --symbols-file ranking.csv -o ranked.tg");
+    tickgate.ok("generate trades.csv --top 2 -o top.tg");
+    assert_eq!(tickgate.table("dump ranked.tg").len(), 7);
+    assert_eq!(tickgate.read("ranked.tg"), tickgate.read("top.tg"));
+}
+
+#[test]
+fn counts_every_trade_of_many_days_in_a_short_report() {
+    let tickgate = Tickgate::default();
+    tickgate.ok("generate --synthetic 2000 --days 30 -o market.tg");
+    let text = tickgate.ok("survey market.tg -o ranking.csv").stdout;
+    let periods: Vec<&str> = text.split("\n\n").last().unwrap().lines().skip(1).collect();
+    let tuples = |line: &&str| line.split_whitespace().nth(2).unwrap().replace(',', "");
+    assert!(periods.len() <= 25, "{text}");
+    assert_eq!(periods.iter().map(|it| tuples(it).parse::<u64>().unwrap()).sum::<u64>(), 60_000);
+    let ranking = rows(&String::from_utf8(tickgate.read("ranking.csv")).unwrap());
+    assert_eq!((ranking.len(), &*ranking[9]["cumulative_share"]), (10, "1.0"));
+}
+
+#[test]
+fn its_page_plots_each_listed_symbol_and_keeps_text_as_text() {
+    let tickgate = with_trades();
+    tickgate.ok("survey trades.csv --top 2 --html survey.html");
+    let page = String::from_utf8(tickgate.read("survey.html")).unwrap();
+    assert!(page.contains("<h3>=&lt;b&gt;</h3>") && !page.contains("=<b>"));
+    assert_eq!(page.matches("<svg").count(), 3 + 2 * 3);
+    tickgate.fails("survey trades.csv --html survey.html", 2, &["--force"]);
+}
+
+#[test]
+fn refuses_what_is_no_market() {
+    let tickgate = Tickgate::default();
+    tickgate.write("void.csv", "ts,symbol,price,size\n2024-01-31T14:30:00Z,A,1,0\n");
+    tickgate.fails("survey void.csv -o ranking.csv", 2, &["nothing to survey", "size of zero"]);
+    assert!(!tickgate.path("ranking.csv").exists());
+    tickgate.write("book.csv", "symbol,type,strike,years,rate\nA,call,1,1,0\n");
+    tickgate.fails("survey book.csv", 2, &["book.csv holds contracts"]);
+}

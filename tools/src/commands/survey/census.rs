@@ -1,0 +1,170 @@
+//! One pass over a market in time order. Its memory grows with the symbols, and not with the rows.
+
+use super::traffic::Traffic;
+use crate::input::{SECOND_NS, new_york};
+use crate::page::{Rate, Thinned};
+use crate::progress::Progress;
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use tickgate_core::record::{Kind, Tick};
+use tickgate_core::symbol::Name;
+use tickgate_linux::tg::Reader;
+
+const MINUTE_NS: i64 = 60 * SECOND_NS;
+const MAX_PERIODS: i64 = 24;
+const PERIODS_S: [i64; 8] = [1, 10, 60, 300, 900, 1800, 3600, 6 * 3600];
+const DAY_S: i64 = 24 * 3600;
+
+pub struct Symbol {
+    pub name: Name,
+    pub trades: u64,
+    /// The trades of this symbol and of all that rank above it.
+    pub cumulative_trades: u64,
+    pub volume: f64,
+    /// The lowest and the highest price of a regular trade.
+    pub prices: Option<(f64, f64)>,
+    pub traffic: Traffic,
+    pub plots: Option<Box<Plots>>,
+}
+
+/// Tuples a second, in each second and over each minute.
+pub struct Rates {
+    pub by_second: Rate,
+    pub by_minute: Rate,
+}
+
+impl Rates {
+    fn new() -> Self {
+        Self { by_second: Rate::new(SECOND_NS), by_minute: Rate::new(MINUTE_NS) }
+    }
+
+    fn add(&mut self, time_ns: i64) {
+        self.by_second.add(time_ns, 1.0);
+        self.by_minute.add(time_ns, 1.0);
+    }
+}
+
+pub struct Plots {
+    pub rates: Rates,
+    /// Of regular trades.
+    pub price: Thinned,
+    /// Over each minute.
+    pub volume: Rate,
+}
+
+pub struct Census {
+    /// By trades, then by quotes, then by name.
+    pub ranking: Vec<Symbol>,
+    pub trades: u64,
+    pub traffic: Traffic,
+    pub rates: Rates,
+    /// From the first tuple's second to the end of the last one's.
+    pub span_s: Range<i64>,
+    period_s: i64,
+    /// The periods that have tuples, by their start.
+    periods: BTreeMap<i64, Traffic>,
+}
+
+impl Census {
+    /// The first `plotted` symbols of the ranking get plots.
+    pub fn take(market: Reader, plotted: usize) -> Result<Self> {
+        let (ranking, ranks) = rank(&market, plotted);
+        let entries = || market.symbols().iter().filter(|entry| entry.records > 0);
+        let first_ns = entries().map(|entry| entry.first_time_ns).min();
+        let last_ns = entries().map(|entry| entry.last_time_ns).max();
+        let (first_ns, last_ns) = first_ns.zip(last_ns).context("no trade or quote to survey")?;
+        let span_s = first_ns.div_euclid(SECOND_NS)..last_ns.div_euclid(SECOND_NS) + 1;
+        let least_s = (span_s.end - span_s.start) / MAX_PERIODS;
+        let period_s = PERIODS_S.into_iter().find(|&period_s| period_s > least_s);
+        // Periods start at round times in New York.
+        let offset_s = new_york().to_offset(Timestamp::from_second(span_s.start)?).seconds();
+
+        let mut census = Self {
+            trades: ranking.last().map_or(0, |last| last.cumulative_trades),
+            ranking,
+            traffic: Traffic::default(),
+            rates: Rates::new(),
+            span_s,
+            period_s: period_s.unwrap_or((least_s / DAY_S + 1) * DAY_S),
+            periods: BTreeMap::new(),
+        };
+        let progress = Progress::new("Surveying", market.record_count());
+        for tick in market.records::<Tick>() {
+            let tick = tick?;
+            let time_s = tick.head.time_ns.div_euclid(SECOND_NS);
+            let start_s = time_s - (time_s + i64::from(offset_s)).rem_euclid(census.period_s);
+            census.periods.entry(start_s).or_default().add(time_s);
+            census.traffic.add(time_s);
+            census.rates.add(tick.head.time_ns);
+            census.ranking[ranks[tick.head.symbol as usize]].add(&tick, time_s);
+            progress.count(census.traffic.tuples);
+        }
+        Ok(census)
+    }
+
+    /// Each period that has tuples, cut to the span.
+    pub fn periods(&self) -> impl Iterator<Item = (Range<i64>, &Traffic)> {
+        self.periods.iter().map(|(&start_s, traffic)| {
+            let end_s = self.span_s.end.min(start_s + self.period_s);
+            (start_s.max(self.span_s.start)..end_s, traffic)
+        })
+    }
+
+    /// The share of all trades that `trades` are, if there are any.
+    pub fn share(&self, trades: u64) -> Option<f64> {
+        (self.trades > 0).then(|| trades as f64 / self.trades as f64)
+    }
+}
+
+/// The ranking, from the file's index, and the place in it of each of the file's symbols.
+fn rank(market: &Reader, plotted: usize) -> (Vec<Symbol>, Vec<usize>) {
+    let mut entries: Vec<_> = market.symbols().iter().enumerate().collect();
+    entries.sort_unstable_by_key(|(_, it)| (Reverse((it.records - it.quotes, it.quotes)), it.name));
+    let (mut ranks, mut cumulative_trades) = (vec![0; entries.len()], 0);
+    let ranking = entries.into_iter().enumerate().map(|(rank, (number, entry))| {
+        let trades = entry.records - entry.quotes;
+        ranks[number] = rank;
+        cumulative_trades += trades;
+        let plots = || {
+            let (price, volume) = (Thinned::default(), Rate::new(MINUTE_NS));
+            Box::new(Plots { rates: Rates::new(), price, volume })
+        };
+        Symbol {
+            name: entry.name,
+            trades,
+            cumulative_trades,
+            volume: 0.0,
+            prices: None,
+            traffic: Traffic::default(),
+            plots: (rank < plotted).then(plots),
+        }
+    });
+    (ranking.collect(), ranks)
+}
+
+impl Symbol {
+    pub fn quotes(&self) -> u64 {
+        self.traffic.tuples - self.trades
+    }
+
+    fn add(&mut self, tick: &Tick, time_s: i64) {
+        let Tick { head, price, size, .. } = *tick;
+        let volume = if head.kind == Kind::TRADE { size } else { 0.0 };
+        self.traffic.add(time_s);
+        self.volume += volume;
+        if tick.is_regular() {
+            let (low, high) = self.prices.unwrap_or((price, price));
+            self.prices = Some((low.min(price), high.max(price)));
+        }
+        if let Some(plots) = &mut self.plots {
+            plots.rates.add(head.time_ns);
+            plots.volume.add(head.time_ns, volume);
+            if tick.is_regular() {
+                plots.price.add(head.time_ns, price);
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Counts tuples, and finds their busiest second.
+
+use std::ops::Range;
+
+/// A second of the clock, and its tuples.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Second {
+    /// Since 1970.
+    pub time_s: i64,
+    pub tuples: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    pub tuples: u64,
+    /// The earliest of equals.
+    pub peak: Second,
+    latest: Second,
+}
+
+impl Traffic {
+    /// Times come in order.
+    #[inline]
+    pub fn add(&mut self, time_s: i64) {
+        if self.latest.time_s != time_s {
+            self.latest = Second { time_s, tuples: 0 };
+        }
+        self.tuples += 1;
+        self.latest.tuples += 1;
+        if self.latest.tuples > self.peak.tuples {
+            self.peak = self.latest;
+        }
+    }
+
+    /// The mean rate over `span_s`.
+    pub fn per_second(&self, span_s: &Range<i64>) -> f64 {
+        self.tuples as f64 / (span_s.end - span_s.start) as f64
+    }
+}

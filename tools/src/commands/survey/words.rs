@@ -1,0 +1,96 @@
+//! A census in words and tables, for the terminal and the page alike.
+
+use super::census::{Census, Symbol};
+use crate::input::new_york;
+use crate::output::aligned;
+use crate::page::Unit;
+use indicatif::HumanCount;
+use jiff::Timestamp;
+
+pub const RANKING_HEADER: [&str; 9] =
+    ["Symbol", "Rank", "Trades", "Share", "Cumulative", "Quotes", "Mean/s", "Peak/s", "Peak at"];
+pub const PERIODS_HEADER: [&str; 5] = ["From", "Tuples", "Mean/s", "Peak/s", "Peak at"];
+const DATE_AND_TIME: &str = "%F %T";
+
+/// The whole report. `tally` says what became of the inputs' rows.
+pub fn text(census: &Census, tally: &str, top: usize) -> String {
+    let facts = facts(census, tally).into_iter().map(|(label, fact)| format!("{label:<9}{fact}\n"));
+    let ranking = aligned(&RANKING_HEADER, &ranking(census, top), 1);
+    let more = omitted(census, top).map(|more| more + "\n").unwrap_or_default();
+    let periods = aligned(&PERIODS_HEADER, &periods(census), 1);
+    format!("{}\n{ranking}{more}\n{periods}", facts.collect::<String>())
+}
+
+pub fn facts(census: &Census, tally: &str) -> Vec<(&'static str, String)> {
+    let Census { traffic, span_s, .. } = census;
+    let labels = std::iter::once("Rows").chain(std::iter::repeat(""));
+    let mut facts: Vec<_> = labels.zip(tally.lines().map(|line| line.trim().to_owned())).collect();
+    let [first, last] = [span_s.start, span_s.end - 1].map(|time_s| local(time_s, DATE_AND_TIME));
+    facts.push(("Times", format!("{first} to {last}, in New York")));
+    let (mean, peak) = (Unit::Count.show(traffic.per_second(span_s)), traffic.peak);
+    let (most, at) = (HumanCount(peak.tuples), clock(census, peak.time_s));
+    facts.push(("Rate", format!("{mean} tuples a second, with a peak of {most} at {at}")));
+    if census.trades > 0 {
+        let below_half = |symbol: &Symbol| 2 * symbol.cumulative_trades < census.trades;
+        let (half, all) = (census.ranking.partition_point(below_half) + 1, census.ranking.len());
+        facts.push(("Symbols", format!("half of the trades are in the top {half} of {all}")));
+    }
+    facts
+}
+
+/// Rows under [`RANKING_HEADER`].
+pub fn ranking(census: &Census, top: usize) -> Vec<Vec<String>> {
+    let percent = |trades| {
+        census.share(trades).map(|share| format!("{:.1}%", share * 100.0)).unwrap_or_default()
+    };
+    let row = |(symbol, rank): (&Symbol, u64)| {
+        vec![
+            name(symbol),
+            rank.to_string(),
+            HumanCount(symbol.trades).to_string(),
+            percent(symbol.trades),
+            percent(symbol.cumulative_trades),
+            HumanCount(symbol.quotes()).to_string(),
+            Unit::Count.show(symbol.traffic.per_second(&census.span_s)),
+            HumanCount(symbol.traffic.peak.tuples).to_string(),
+            clock(census, symbol.traffic.peak.time_s),
+        ]
+    };
+    census.ranking.iter().take(top).zip(1..).map(row).collect()
+}
+
+/// What to say of the symbols below the `top`, if there are any.
+pub fn omitted(census: &Census, top: usize) -> Option<String> {
+    let more = census.ranking.len().checked_sub(top).filter(|&more| more > 0)?;
+    Some(format!("and {} more; --top sets how many are listed", HumanCount(more as u64)))
+}
+
+/// Rows under [`PERIODS_HEADER`].
+pub fn periods(census: &Census) -> Vec<Vec<String>> {
+    let rows = census.periods().map(|(span_s, traffic)| {
+        vec![
+            clock(census, span_s.start),
+            HumanCount(traffic.tuples).to_string(),
+            Unit::Count.show(traffic.per_second(&span_s)),
+            HumanCount(traffic.peak.tuples).to_string(),
+            clock(census, traffic.peak.time_s),
+        ]
+    });
+    rows.collect()
+}
+
+/// Control characters would act on a terminal.
+pub fn name(symbol: &Symbol) -> String {
+    symbol.name.as_str().replace(char::is_control, "\u{fffd}")
+}
+
+/// The time of day, with the date if the census spans more than one.
+fn clock(census: &Census, time_s: i64) -> String {
+    let is_one_day = local(census.span_s.start, "%F") == local(census.span_s.end - 1, "%F");
+    local(time_s, if is_one_day { "%T" } else { DATE_AND_TIME })
+}
+
+fn local(time_s: i64, format: &str) -> String {
+    let time = Timestamp::from_second(time_s).expect("any i64 of nanoseconds is in range");
+    new_york().to_datetime(time).strftime(format).to_string()
+}
