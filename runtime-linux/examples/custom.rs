@@ -11,7 +11,7 @@ use tickgate_core::terms::Terms;
 use tickgate_core::tg::Columns;
 use tickgate_core::volatility::{Estimate, Estimator, History, Print};
 use tickgate_linux::tg::{Reader, Writer};
-use tickgate_linux::{Cores, Engine, Idle, Inputs, Pricing, Setup};
+use tickgate_linux::{Cores, Engine, Idle, Inputs, Pricing, Setup, Tuning};
 
 const MINUTE_NS: i64 = 60_000_000_000;
 const WINDOW_MINUTES: i64 = 30;
@@ -82,6 +82,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         pace: None,
         cores: Cores::allowed(),
         idle: Idle::Yield,
+        tuning: Tuning::NONE,
     };
     let pricing = Pricing::Custom(&|| Box::new(OneStep), Columns::NONE);
     let engine = Engine::new(inputs, setup, Parkinson, pricing)?;

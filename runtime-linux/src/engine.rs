@@ -1,12 +1,13 @@
 //! Runs the core's pipeline over files.
 
-use crate::clock::RunClock;
+use crate::clock::Calibration;
+use crate::cores::Visit;
 use crate::io_stages::{ReadStage, WriteStage, Written};
 use crate::memory::Mapping;
 use crate::placement::Placement;
 use crate::tg::{Ending, Remains, Writer};
-use crate::threads::{self, Crew, Idle};
-use crate::{Cores, Error, Inputs, Tally};
+use crate::threads::{self, Crew, Disturbances, Grants, Idle};
+use crate::{Cores, Error, Inputs, Refusal, Tally, Tuning, tuning};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tickgate_core::Arena;
@@ -35,6 +36,8 @@ pub struct Setup<'a> {
     pub cores: Cores,
     /// What its threads do without work.
     pub idle: Idle,
+    /// What it asks of the kernel.
+    pub tuning: Tuning,
 }
 
 /// Where each stage that prices gets its pricer.
@@ -59,6 +62,8 @@ pub struct Outcome {
     pub ending: Ending,
     /// How long its threads ran.
     pub elapsed: Duration,
+    /// What its hot threads suffered, if it had any.
+    pub disturbances: Option<Disturbances>,
 }
 
 /// A run that has its memory and has not started.
@@ -72,6 +77,9 @@ pub struct Engine<'a, E> {
     needed: Memory<usize>,
     start: Start,
     tally: Tally,
+    calibration: Calibration,
+    grants: Grants,
+    warnings: Vec<Refusal>,
 }
 
 impl<'a, E: Estimator> Engine<'a, E> {
@@ -85,14 +93,40 @@ impl<'a, E: Estimator> Engine<'a, E> {
         if inputs.symbols().len() > setup.windows.max_symbols {
             return Err(Fault::SymbolsFull.into());
         }
+        let calibration = Calibration::begin();
         let headers = inputs.headers();
         let config = setup.config(&headers, inputs.contracts(), &pricing);
         let needed = Pipeline::memory_needed::<E>(&config, estimator.history_len());
         let pricers = pricing.bytes_each().saturating_mul(setup.layout.pricer_count());
         let parts = [needed.gates, needed.pools, pricers, Arena::SLACK_BYTES];
-        let mapping = Mapping::new(parts.into_iter().fold(0, usize::saturating_add))?;
+        let bytes = parts.into_iter().fold(0, usize::saturating_add);
+        let (Tuning { lock_memory, huge_pages, realtime }, mut warnings) =
+            (setup.tuning, Vec::new());
+        let mapping = Mapping::new(bytes, setup.cores.node, huge_pages, &mut warnings)?;
+        let grants = Grants {
+            locked: lock_memory.ask(&mut warnings, tuning::lock_memory)?,
+            realtime: tuning::grant_realtime(realtime, setup.crews().len() > 1, &mut warnings)?,
+        };
         let (start, tally) = (Start::BEGINNING, Tally::new(inputs.contracts()));
-        Ok(Self { start, tally, inputs, headers, setup, estimator, pricing, mapping, needed })
+        Ok(Self {
+            start,
+            tally,
+            inputs,
+            headers,
+            setup,
+            estimator,
+            pricing,
+            mapping,
+            needed,
+            calibration,
+            grants,
+            warnings,
+        })
+    }
+
+    /// What [`Setup::tuning`] tried for and the run will do without.
+    pub fn warnings(&self) -> &[Refusal] {
+        &self.warnings
     }
 
     /// What the results will hold.
@@ -100,10 +134,9 @@ impl<'a, E: Estimator> Engine<'a, E> {
         self.setup.config(&self.headers, self.inputs.contracts(), &self.pricing).output()
     }
 
-    /// The cores that the run will take.
+    /// The cores that the run will take, apart from a housekeeping core.
     pub fn cores_used(&self) -> &[usize] {
-        let cores = self.setup.cores.numbers();
-        &cores[..Placement::new(&self.setup.layout, cores.len()).cores_used]
+        &self.setup.cores.numbers()[..self.setup.placement().cores_used]
     }
 
     /// Keeps the whole results in `remains`, and gives the output to which [`Self::run`] adds the
@@ -134,8 +167,10 @@ impl<'a, E: Estimator> Engine<'a, E> {
             missing.iter().for_each(|name| _ = writer.add_symbol(*name));
             writer.write_new_symbols()?;
         }
-        let mut crews: Vec<_> =
-            self.cores_used().iter().map(|&core| Crew { core, jobs: Vec::new() }).collect();
+        let (placement, mut crews) = (self.setup.placement(), self.setup.crews());
+        // This thread shows progress and takes signals. It keeps off cores that are not to be shared.
+        let keeps_off = self.setup.cores.housekeeping.is_some() || self.grants.realtime;
+        let _visit = keeps_off.then(|| Visit::to(crews[placement.files].core)).transpose()?;
         let config = self.setup.config(&self.headers, self.inputs.contracts(), &self.pricing);
         let config = Config { start: self.start, ..config };
         let (gates, rest) = self.mapping.as_uninit().split_at_mut(self.needed.gates);
@@ -159,7 +194,6 @@ impl<'a, E: Estimator> Engine<'a, E> {
             written: &mut written,
         };
 
-        let placement = Placement::new(&config.layout, crews.len());
         reads.iter_mut().for_each(|read| crews[placement.files].jobs.push(read));
         for alike in pipeline.tasks.chunk_by_mut(|a, b| a.role == b.role) {
             for (nth, task) in alike.iter_mut().enumerate() {
@@ -168,21 +202,44 @@ impl<'a, E: Estimator> Engine<'a, E> {
         }
         crews[placement.files].jobs.push(&mut write);
 
+        let (has_hot_thread, clock) = (crews.len() > 1, self.calibration.finish());
         let started = Instant::now();
-        threads::run(crews, self.setup.idle, &RunClock::start(), || {
-            watch(records_read.load(Relaxed))
-        })?;
+        let disturbances =
+            threads::run(crews, self.grants, &clock, || watch(records_read.load(Relaxed)))?;
         Ok(Outcome {
             tally: written.tally,
             jumps_held: pipeline.jumps.held(),
             jumps_confirmed: pipeline.jumps.confirmed(),
             ending: written.ending,
             elapsed: started.elapsed(),
+            disturbances: has_hot_thread.then_some(disturbances),
         })
     }
 }
 
 impl Setup<'_> {
+    fn placement(&self) -> Placement {
+        Placement::new(&self.layout, self.cores.numbers.len(), self.cores.housekeeping.is_some())
+    }
+
+    /// One for each place, still without jobs.
+    fn crews<'j>(&self) -> Vec<Crew<'j>> {
+        let placement = self.placement();
+        // A housekeeping core has other users, so its thread never just spins.
+        let can_nap = self.pace.is_some() || self.idle == Idle::Sleep;
+        let chores_idle = if can_nap { Idle::Sleep } else { Idle::Yield };
+        let stages =
+            self.cores.numbers[..placement.cores_used].iter().map(|&core| (core, self.idle));
+        let crew = |(place, (core, idle))| Crew {
+            core,
+            jobs: Vec::new(),
+            idle,
+            is_hot: place != placement.files,
+        };
+        let chores = self.cores.housekeeping.map(|core| (core, chores_idle));
+        stages.chain(chores).enumerate().map(crew).collect()
+    }
+
     fn config<'c>(&self, inputs: &'c [Header], contracts: usize, pricing: &Pricing) -> Config<'c> {
         let Self { rules, windows, layout, pace, .. } = *self;
         Config {

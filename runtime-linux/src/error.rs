@@ -1,6 +1,8 @@
 //! Everything that can stop the runtime.
 
+use crate::Refusal;
 use std::io;
+use std::path::PathBuf;
 use tickgate_core::pipeline::Fault;
 use tickgate_core::symbol::MAX_SYMBOLS;
 use tickgate_core::tg::FormatError;
@@ -54,6 +56,21 @@ pub enum Error {
         /// The system's reason.
         source: io::Error,
     },
+    /// Neither the boot line nor a cgroup isolates a core.
+    #[error("this machine has no isolated cores")]
+    NoIsolatedCores,
+    /// The process may not run on any isolated core.
+    #[error("the isolated cores are outside this process's cpuset{}", partition.as_ref().map_or(String::new(), |it| format!(": join their partition with `echo $$ > {}/cgroup.procs`", it.display())))]
+    IsolatedElsewhere {
+        /// The folder of a cgroup that has some.
+        partition: Option<PathBuf>,
+    },
+    /// The housekeeping core is also named for the stages.
+    #[error("core {0} cannot both run stages and do the housekeeping")]
+    HousekeepingTaken(usize),
+    /// The kernel refused something that was required.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
     /// A stage could not go on.
     #[error(transparent)]
     Stage(#[from] Fault),

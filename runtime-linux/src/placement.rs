@@ -3,7 +3,8 @@
 use tickgate_core::pipeline::{Layout, Role};
 
 /// Places among a run's cores. Workers get a core each for as long as there are any; spare cores
-/// go first to file I/O, then to the sources and the sink.
+/// go first to file I/O, then to the sources and the sink. A housekeeping core takes the file
+/// I/O, and its place follows the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Placement {
     pub files: usize,
@@ -15,13 +16,15 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub fn new(layout: &Layout, cores: usize) -> Self {
+    pub fn new(layout: &Layout, cores: usize, has_housekeeping: bool) -> Self {
         let window_workers = layout.window_workers;
         let workers = window_workers + layout.pricer_stages();
-        let spare = cores.saturating_sub(workers).min(3);
+        let spare = cores.saturating_sub(workers).min(if has_housekeeping { 2 } else { 3 });
         let cores_used = cores.min(spare + workers);
         // Without a spare core, all else goes to the last worker: quick pricers have time to spare.
         let (files, sources, sink) = match spare {
+            0 if has_housekeeping => (cores_used, cores_used - 1, cores_used - 1),
+            _ if has_housekeeping => (cores_used, 0, spare - 1),
             0 => (cores_used - 1, cores_used - 1, cores_used - 1),
             1 => (0, 0, 0),
             2 => (0, 1, 1),
@@ -47,10 +50,10 @@ mod tests {
     use super::*;
     use tickgate_core::pipeline::Pricers;
 
-    fn places(window_workers: usize, pricers: usize, cores: usize) -> Vec<usize> {
+    fn places(window_workers: usize, pricers: usize, cores: usize, chores: bool) -> Vec<usize> {
         let layout =
             Layout { window_workers, pricers: Pricers::Separate(pricers), ..Layout::DEFAULT };
-        let placement = Placement::new(&layout, cores);
+        let placement = Placement::new(&layout, cores, chores);
         let roles = [
             (Role::Source, 1),
             (Role::WindowWorker, window_workers),
@@ -65,10 +68,18 @@ mod tests {
 
     #[test]
     fn stages_share_few_cores_and_spread_over_many() {
-        assert_eq!(places(1, 1, 1), [0, 0, 0, 0, 0, 0]);
-        assert_eq!(places(1, 1, 2), [1, 1, 0, 1, 1, 1]);
-        assert_eq!(places(2, 2, 2), [1, 1, 0, 1, 0, 1, 1, 1]);
-        assert_eq!(places(1, 1, 4), [0, 1, 2, 3, 1, 0]);
-        assert_eq!(places(1, 2, 64), [0, 1, 3, 4, 5, 2, 0]);
+        assert_eq!(places(1, 1, 1, false), [0, 0, 0, 0, 0, 0]);
+        assert_eq!(places(1, 1, 2, false), [1, 1, 0, 1, 1, 1]);
+        assert_eq!(places(2, 2, 2, false), [1, 1, 0, 1, 0, 1, 1, 1]);
+        assert_eq!(places(1, 1, 4, false), [0, 1, 2, 3, 1, 0]);
+        assert_eq!(places(1, 2, 64, false), [0, 1, 3, 4, 5, 2, 0]);
+    }
+
+    #[test]
+    fn a_housekeeping_core_takes_the_files_and_nothing_else() {
+        assert_eq!(places(1, 1, 1, true), [1, 0, 0, 0, 0, 1]);
+        assert_eq!(places(1, 1, 2, true), [2, 1, 0, 1, 1, 2]);
+        assert_eq!(places(1, 1, 3, true), [3, 0, 1, 2, 0, 3]);
+        assert_eq!(places(1, 2, 64, true), [5, 0, 2, 3, 4, 1, 5]);
     }
 }

@@ -1,6 +1,6 @@
 //! One pinned thread for each core, polling that core's stages in turn.
 
-use crate::{Error, cores};
+use crate::{Error, Refusal, cores, kernel, tuning};
 use crossbeam_utils::Backoff;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -10,6 +10,8 @@ use tickgate_core::pipeline::{Clock, Progress, Stage};
 
 const WATCH_EVERY: Duration = Duration::from_millis(100);
 const NAP: Duration = Duration::from_micros(50);
+/// Many times what the deepest stage uses.
+const STACK_TOUCHED_BYTES: usize = 256 << 10;
 
 /// What a thread does when none of its stages has work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +22,33 @@ pub enum Idle {
     Yield,
     /// Spins and yields briefly, then naps for 50 µs at a time.
     Sleep,
+}
+
+/// What the kernel did to a run's hot threads, those that do no file I/O, while they polled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Disturbances {
+    /// Page faults, minor or major.
+    pub page_faults: u64,
+    /// The times that a core went to another thread.
+    pub context_switches: u64,
+}
+
+impl Disturbances {
+    fn of_this_thread() -> Self {
+        let usage = kernel::thread_usage();
+        Self {
+            page_faults: (usage.ru_minflt + usage.ru_majflt) as u64,
+            context_switches: (usage.ru_nvcsw + usage.ru_nivcsw) as u64,
+        }
+    }
+
+    fn combine(self, other: Self, by: fn(u64, u64) -> u64) -> Self {
+        Self {
+            page_faults: by(self.page_faults, other.page_faults),
+            context_switches: by(self.context_switches, other.context_switches),
+        }
+    }
 }
 
 /// A stage, or an I/O stage, which can fail in more ways.
@@ -38,35 +67,84 @@ impl Job for &mut dyn Stage {
 pub(crate) struct Crew<'a> {
     pub core: usize,
     pub jobs: Vec<&'a mut dyn Job>,
+    pub idle: Idle,
+    /// Whether none of its jobs calls the kernel.
+    pub is_hot: bool,
+}
+
+/// What the kernel has agreed to.
+#[derive(Clone, Copy)]
+pub(crate) struct Grants {
+    pub locked: bool,
+    pub realtime: bool,
+}
+
+impl Crew<'_> {
+    /// Does beforehand, on the crew's thread, all that needs the kernel.
+    fn settle(&self, grants: Grants, clock: &dyn Clock) -> Result<(), Error> {
+        cores::pin(self.core)?;
+        if self.is_hot {
+            kernel::block_signals();
+            touch_stack();
+            // The monotonic clock has a page of its own.
+            clock.now_ns();
+            if grants.realtime {
+                kernel::schedule_fifo().map_err(Refusal::Realtime)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn work(&mut self, clock: &dyn Clock, failed: &AtomicBool) -> Result<Disturbances, Error> {
+        let before = Disturbances::of_this_thread();
+        let work = AssertUnwindSafe(|| poll_all(&mut self.jobs, self.idle, clock, failed));
+        catch_unwind(work).unwrap_or(Err(Error::Panic { core: self.core }))?;
+        let after = if self.is_hot { Disturbances::of_this_thread() } else { before };
+        Ok(after.combine(before, u64::saturating_sub))
+    }
+}
+
+#[inline(never)]
+fn touch_stack() {
+    std::hint::black_box(&mut [0u8; STACK_TOUCHED_BYTES]);
 }
 
 /// Runs every crew until its jobs are done or any job fails, calling `watch` now and then.
 pub(crate) fn run(
     crews: Vec<Crew>,
-    idle: Idle,
+    grants: Grants,
     clock: &(impl Clock + Sync),
     mut watch: impl FnMut(),
-) -> Result<(), Error> {
-    let (failed, pinned) = (&AtomicBool::new(false), &Barrier::new(crews.len()));
+) -> Result<Disturbances, Error> {
+    if crews.iter().any(|crew| crew.is_hot && crew.idle == Idle::Spin) {
+        kernel::populate_program();
+    }
+    let (failed, together) = (&AtomicBool::new(false), &Barrier::new(crews.len()));
     let (report, reports) = mpsc::sync_channel(crews.len());
     std::thread::scope(|scope| {
-        for Crew { core, mut jobs } in crews {
+        for mut crew in crews {
             let report = report.clone();
             scope.spawn(move || {
-                let placed = cores::pin(core);
-                pinned.wait();
-                let work = AssertUnwindSafe(|| poll_all(&mut jobs, idle, clock, failed));
-                let outcome =
-                    placed.and_then(|()| catch_unwind(work).unwrap_or(Err(Error::Panic { core })));
+                let settled = crew.settle(grants, clock);
+                if together.wait().is_leader() && grants.locked {
+                    // Adds the stacks. Should they pass the limit, they have still been touched.
+                    let _ = tuning::lock_memory();
+                }
+                if grants.locked {
+                    together.wait();
+                }
+                let outcome = settled.and_then(|()| crew.work(clock, failed));
                 failed.fetch_or(outcome.is_err(), Relaxed);
                 report.send(outcome).expect("the receiver outlives the threads");
             });
         }
         drop(report);
-        let mut outcome = Ok(());
+        let mut outcome = Ok(Disturbances::default());
         loop {
             match reports.recv_timeout(WATCH_EVERY) {
-                Ok(report) => outcome = outcome.and(report),
+                Ok(report) => {
+                    outcome = outcome.and_then(|sum| Ok(sum.combine(report?, u64::saturating_add)));
+                }
                 Err(mpsc::RecvTimeoutError::Timeout) => watch(),
                 Err(mpsc::RecvTimeoutError::Disconnected) => return outcome,
             }

@@ -13,7 +13,7 @@ use tickgate_core::terms::Terms;
 use tickgate_core::tg::{Columns, Contents, Header};
 use tickgate_core::volatility::Realized;
 use tickgate_linux::tg::{Ending, Reader, Writer};
-use tickgate_linux::{Cores, Engine, Error, Idle, Inputs, Outcome, Pricing, Setup, simd};
+use tickgate_linux::{Cores, Engine, Error, Idle, Inputs, Outcome, Pricing, Setup, Tuning, simd};
 
 const SECOND: i64 = 1_000_000_000;
 const REQUESTS: u64 = 50_000;
@@ -76,6 +76,7 @@ fn run(cores: Cores, hook: fn(u64)) -> Result<Outcome, Error> {
         pace: None,
         cores,
         idle: Idle::Yield,
+        tuning: Tuning::NONE,
     };
     let make = || {
         let scratch = vec![0.0; StandardPricer::scratch_len(&Method::DEFAULT)].leak();

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod demo;
+mod doctor;
 mod dump;
 mod generate;
 mod price;
@@ -28,6 +29,8 @@ pub enum Command {
     Survey(survey::Args),
     /// Measure and verify a matrix of runs, such as the thesis's experiments
     Sweep(sweep::Args),
+    /// Check how well this machine suits low latency, and print the boot line to use
+    Doctor(doctor::Args),
 }
 
 impl Command {
@@ -41,6 +44,7 @@ impl Command {
             Self::Price(args) => price::run(args),
             Self::Survey(args) => survey::run(args),
             Self::Sweep(args) => sweep::run(args),
+            Self::Doctor(args) => doctor::run(args),
         }
     }
 }

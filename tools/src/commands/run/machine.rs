@@ -1,5 +1,6 @@
 //! Flags for how a run uses the machine. None of them changes a price.
 
+use super::cores::CoreFlags;
 use crate::input::RunInputs;
 use crate::settings::{Kernels, Settings};
 use clap::builder::RangedU64ValueParser;
@@ -9,7 +10,7 @@ use tickgate_core::pipeline::{self, Heartbeat, Layout, Pricers, QueueKind, Span,
 use tickgate_core::symbol::MAX_SYMBOLS;
 use tickgate_core::terms::Terms;
 use tickgate_core::tg::Columns;
-use tickgate_linux::{Cores, Inputs, Setup};
+use tickgate_linux::{Error, Inputs, Setup};
 
 const MAX_WORKERS: u64 = 256;
 /// Beyond this many, one window worker cannot keep quick pricers busy.
@@ -21,9 +22,6 @@ pub struct Machine {
     /// Send this many requests a second (with --contracts, trades), and time each from when it was due [default: full speed]
     #[arg(long, value_name = "PER_SECOND", value_parser = pace)]
     pub pace: Option<f64>,
-    /// The cores to run on, such as 2,3 or 4-7 [default: any that the process may use]
-    #[arg(long, value_name = "LIST")]
-    cores: Option<Cores>,
     /// What a core does without work [default: spin with --cores or --pace, else yield]
     #[arg(long, value_enum)]
     idle: Option<Idle>,
@@ -57,6 +55,8 @@ pub struct Machine {
     /// Room for this many panes in each window worker [default: the most that the input can need]
     #[arg(long, value_name = "N", value_parser = count(1..=u32::MAX as u64 / 2))]
     panes: Option<usize>,
+    #[command(flatten)]
+    pub cores: CoreFlags,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
@@ -96,15 +96,15 @@ impl Machine {
         files: &RunInputs,
         inputs: &Inputs,
         terms: Terms<'a>,
-    ) -> Setup<'a> {
-        let cores = self.cores.clone().unwrap_or_else(Cores::allowed);
+    ) -> Result<Setup<'a>, Error> {
+        let cores = self.cores.choose()?;
         let columns = files.asked.header().columns | settings.pricing.method().columns();
         let slow_pricing = !terms.dividends.is_empty()
             || columns.has(Columns::EARLY_EXERCISE | Columns::IMPLIED_VOL | Columns::STD_ERROR);
         let layout = self.layout(settings, slow_pricing, cores.numbers().len());
         let span = Span::new(settings.volatility.window.ns, settings.volatility.advance.ns);
-        let dedicated = self.cores.is_some() || self.pace.is_some();
-        Setup {
+        let dedicated = self.cores.are_dedicated() || self.pace.is_some();
+        Ok(Setup {
             terms,
             rules: settings.matching.rules(files.live_from_ns()),
             windows: Windows {
@@ -123,7 +123,8 @@ impl Machine {
                 Idle::Yield => tickgate_linux::Idle::Yield,
                 Idle::Sleep => tickgate_linux::Idle::Sleep,
             },
-        }
+            tuning: self.cores.tuning(),
+        })
     }
 
     /// Slow work gets a stage on every core. Quick work is bound by the hops between cores, so it

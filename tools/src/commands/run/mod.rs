@@ -1,6 +1,7 @@
 //! `tickgate run`: prices requests against trades.
 
 mod book;
+mod cores;
 mod machine;
 mod preset;
 mod results;
@@ -59,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let files = args.files.open(&args.input, args.machine.pace.is_some())?;
     let files = files.context("give --market, and either --requests or --contracts")?;
     let (outcome, kept) = price(&args, &files)?;
-    let Outcome { tally, jumps_held, jumps_confirmed, ending, elapsed, .. } = outcome;
+    let Outcome { tally, jumps_held, jumps_confirmed, ending, elapsed, disturbances, .. } = outcome;
 
     let (results, seconds) = (tally.results() - kept, elapsed.as_secs_f64());
     eprintln!("{results} results in {seconds:.3} s: {:.0} a second", results as f64 / seconds);
@@ -69,6 +70,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if tally.with_status(Status::Ok) < tally.results() {
         eprintln!("  {}", statuses.join(", "));
     }
+    args.machine.cores.report(disturbances);
     if jumps_held > 0 {
         let dropped = jumps_held - jumps_confirmed;
         eprintln!(
@@ -126,9 +128,10 @@ fn price_with(
         });
     }
     let records = inputs.record_count();
-    let setup = args.machine.setup(&args.settings, files, &inputs, terms);
-    let layout = setup.layout;
+    let setup = args.machine.setup(&args.settings, files, &inputs, terms).map_err(advise)?;
+    let (layout, housekeeping) = (setup.layout, setup.cores.housekeeping());
     let mut engine = Engine::new(inputs, setup, estimator, pricing).map_err(advise)?;
+    args.machine.cores.announce(engine.cores_used(), housekeeping, engine.warnings());
     if files.has_book() {
         book::announce_size(files, &args.settings.matching, engine.output());
     }
@@ -170,7 +173,12 @@ fn advise(error: Error) -> anyhow::Error {
         Error::Memory { .. } => anyhow::anyhow!(
             "{error}: lengthen --advance, or lower --window, --panes, --max-symbols or --lane-slots"
         ),
-        Error::Pin { .. } => anyhow::anyhow!("{error}: choose others with --cores"),
+        Error::Pin { .. } => {
+            anyhow::anyhow!("{error}: choose others with --cores or --housekeeping")
+        }
+        Error::NoIsolatedCores => {
+            anyhow::anyhow!("{error}: `tickgate doctor` prints the boot line that makes some")
+        }
         _ => error.into(),
     }
 }
