@@ -7,11 +7,13 @@
 //! Everything after the [`Header`] is a [`Frame`] line and its payload, padded to whole lines.
 //! A file without its `End` was cut, but each of its blocks can still be checked and read.
 
+mod body;
 mod digest;
 mod error;
 mod frame;
 mod header;
 
+pub use body::BodyCheck;
 pub use digest::Digest;
 pub use error::FormatError;
 pub use frame::{BLOCK_LINES, Frame, FrameKind, SymbolEntry};

@@ -3,9 +3,9 @@
 use super::frames::{Frames, LINE};
 use crate::Error;
 use std::{fs::File, marker::PhantomData, ops::Range, path::Path, sync::Arc};
-use tickgate_core::record::{LINE_BYTES, Line, Record, Request};
+use tickgate_core::record::{LINE_BYTES, Line, Record};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name};
-use tickgate_core::tg::{BLOCK_LINES, Contents, FormatError, FrameKind, Header, SymbolEntry};
+use tickgate_core::tg::{BLOCK_LINES, BodyCheck, FormatError, FrameKind, Header, SymbolEntry};
 
 /// An open `.tg` file whose ending is in place. A clone reads on from the same record, by itself.
 ///
@@ -21,8 +21,7 @@ pub struct Reader {
     record_count: u64,
     stopped_early: bool,
     index_offset: u64,
-    records_read: u64,
-    last_time_ns: i64,
+    body: BodyCheck,
 }
 
 impl Reader {
@@ -62,8 +61,7 @@ impl Reader {
             record_count: index.position,
             stopped_early: end.kind == FrameKind::Stopped,
             index_offset: end.position,
-            records_read: 0,
-            last_time_ns: i64::MIN,
+            body: BodyCheck::new(header, index.position),
         })
     }
 
@@ -126,32 +124,16 @@ impl Reader {
     pub fn read_block(&mut self, block: &mut [Line]) -> Result<usize, Error> {
         while self.frames.offset != self.index_offset {
             let frame = self.frames.peek()?;
-            let lines = frame.payload_lines();
-            self.frames.require((1..=BLOCK_LINES).contains(&lines), "a block's size is wrong")?;
+            let lines = BodyCheck::block_lines(&frame).map_err(|cause| self.frames.fault(cause))?;
             self.frames.read_payload(&frame, &mut block[..lines])?;
-            if frame.kind == FrameKind::Symbols {
-                let names: &[Name] = bytemuck::cast_slice(&block[..lines]);
-                let names = names.iter().take(frame.payload_bytes as usize / Name::MAX_BYTES);
-                let indexed =
-                    self.stored_symbols.get(frame.position as usize..).unwrap_or_default();
-                let same = indexed.iter().map(|entry| &entry.name).take(names.len()).eq(names);
-                self.frames.require(same, "a block's symbols differ from the index")?;
-                self.frames.pass(&frame);
-                continue;
-            }
-            let record_lines = self.header.record_lines();
-            self.frames.require(
-                frame.kind == FrameKind::Records
-                    && frame.position == self.records_read
-                    && (frame.payload_bytes as usize).is_multiple_of(record_lines * LINE_BYTES),
-                "a block is missing or out of place",
-            )?;
-            self.check_records(&block[..lines])?;
-            self.records_read += (lines / record_lines) as u64;
+            let checked = self.body.block(&frame, &block[..lines], &self.stored_symbols);
+            checked.map_err(|cause| self.frames.fault(cause))?;
             self.frames.pass(&frame);
-            return Ok(lines);
+            if frame.kind == FrameKind::Records {
+                return Ok(lines);
+            }
         }
-        self.frames.require(self.records_read == self.record_count, "records are missing")?;
+        self.body.end().map_err(|cause| self.frames.fault(cause))?;
         Ok(0)
     }
 
@@ -163,24 +145,6 @@ impl Reader {
         assert!(self.header.record_lines() * LINE_BYTES <= size_of::<R>());
         let block = vec![Line::ZERO; BLOCK_LINES];
         Records { reader: self, block, unread: 0..0, failed: false, record: PhantomData }
-    }
-
-    fn check_records(&mut self, lines: &[Line]) -> Result<(), Error> {
-        let contents = self.header.contents;
-        let (mut of_kind, mut ordered, mut named) = (true, true, true);
-        let mut last_time_ns = self.last_time_ns;
-        for head in lines.iter().step_by(self.header.record_lines()).map(Line::head) {
-            of_kind &= contents.admits(head.kind);
-            ordered &= last_time_ns <= head.time_ns;
-            named &= (head.symbol as usize) < self.symbols.len()
-                || (contents == Contents::Book && head.symbol == Request::ANY_SYMBOL);
-            last_time_ns = head.time_ns;
-        }
-        self.last_time_ns = last_time_ns;
-        self.frames.require(of_kind, "a record is of the wrong kind")?;
-        self.frames.require(ordered, "records are not in time order")?;
-        self.frames.require(last_time_ns < i64::MAX, "a time is out of range")?;
-        self.frames.require(named, "a record's symbol has no name")
     }
 }
 

@@ -1,0 +1,79 @@
+//! What the appliance computes, and the memory that follows from it at compile time.
+//!
+//! `check` gives `tickgate run` the same settings.
+
+use tickgate_core::Arena;
+use tickgate_core::pipeline::{
+    Config, Layout, Memory, Pipeline, Pricers, Role, Rules, Span, Start, Windows,
+};
+use tickgate_core::pricing::{Kernels, Method, Model, StandardPricer};
+use tickgate_core::symbol::{Name, SymbolTable};
+use tickgate_core::tg::{Columns, Contents, Header};
+use tickgate_core::volatility::Realized;
+
+pub const CORES: usize = 4;
+pub const PRICERS: usize = 2;
+pub const MAX_SYMBOLS: usize = 1024;
+
+const MINUTE_NS: i64 = 60_000_000_000;
+const SPAN: Span = Span::new(60 * MINUTE_NS, MINUTE_NS);
+
+pub const ESTIMATOR: Realized = Realized::DEFAULT;
+
+const TREE: Method = Method { steps: 512, greeks: true, paths: 1000, ..Method::DEFAULT };
+
+/// The byte in the `MODEL` region picks one.
+pub const METHODS: [Method; 3] = [
+    TREE,
+    Method { model: Model::BlackScholes, ..TREE },
+    Method { model: Model::MonteCarlo, ..TREE },
+];
+
+/// The columns are the inputs' and the method's to fill in. They take no memory.
+pub const CONFIG: Config = Config {
+    inputs: &[
+        Header { contents: Contents::Market, columns: Columns::NONE },
+        Header { contents: Contents::Requests, columns: Columns::NONE },
+    ],
+    contracts: 0,
+    pricer_columns: Columns::NONE,
+    rules: Rules::DEFAULT,
+    windows: Windows {
+        span: SPAN,
+        kernels: Kernels::Fast,
+        max_symbols: MAX_SYMBOLS,
+        // Enough for any market, however long it runs.
+        panes: MAX_SYMBOLS * SPAN.most_panes(u64::MAX) as usize,
+    },
+    layout: Layout { pricers: Pricers::Separate(PRICERS), ..Layout::DEFAULT },
+    pace: None,
+    start: Start::BEGINNING,
+};
+
+/// The core of the `nth` stage with `role`. The first core also does the input and output.
+pub fn core_of(role: Role, nth: usize) -> usize {
+    match role {
+        Role::WindowWorker => 1,
+        Role::Pricer => 2 + nth,
+        _ => 0,
+    }
+}
+
+pub const SCRATCH_LEN: usize = {
+    let (mut longest, mut rest) = (0, METHODS.as_slice());
+    while let [method, others @ ..] = rest {
+        let len = StandardPricer::scratch_len(method);
+        (longest, rest) = (if len > longest { len } else { longest }, others);
+    }
+    longest
+};
+
+/// The sizes of `.gates` and `.pools`. The second also holds the pricers and the symbols' names.
+pub const MEMORY_BYTES: Memory<usize> = {
+    let pipeline = Pipeline::memory_needed::<Realized>(&CONFIG, ESTIMATOR.lag as usize);
+    let pricer = Arena::bytes_for::<StandardPricer>(1) + Arena::bytes_for::<f64>(SCRATCH_LEN);
+    let symbols = Arena::bytes_for::<Name>(MAX_SYMBOLS)
+        + Arena::bytes_for::<u32>(SymbolTable::buckets_for(MAX_SYMBOLS))
+        + Arena::bytes_for::<u32>(MAX_SYMBOLS) * CONFIG.inputs.len();
+    Memory { pools: pipeline.pools + pricer * PRICERS + symbols, ..pipeline }
+};
