@@ -10,3 +10,9 @@ fn every_schedule_ends_with_the_models_results() -> Result<(), Failure> {
     }
     Ok(())
 }
+
+/// A stop left a result unread in a pricer's only slot, so that the pricer never ended.
+#[test]
+fn a_stop_ends_pricers_that_share_a_queue() -> Result<(), Failure> {
+    simulate([60_494]).map(drop)
+}

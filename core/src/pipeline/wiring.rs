@@ -197,8 +197,12 @@ impl<'m> Pipeline<'m> {
             const { assert!(size_of::<Taker>() <= size_of::<PricerStage>()) };
             let queue = Queue::new(&mut gates, kind, layout.lane_slots)?;
             let table = &*gates.place(Table::new(queue))?;
-            let dealer =
-                Dealer::new(matched.reader(), table, pools.filled(batch_len, Priced::BLANK)?);
+            let dealer = Dealer::new(
+                matched.reader(),
+                table,
+                pools.filled(batch_len, Priced::BLANK)?,
+                config.start.seq,
+            );
             tasks.push(Task { role: Role::Dealer, stage: pools.place(dealer)? });
             for _ in 0..pricer_stages {
                 let out = outlet(priced, matches!(layout.pricers, Pricers::Separate(_)));

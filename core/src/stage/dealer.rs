@@ -35,13 +35,19 @@ pub(crate) struct Dealer<'m> {
     batch: &'m mut [Priced],
     /// The part of `batch` that is gathered and not yet dealt.
     held: Range<usize>,
+    first_seq: u64,
     dealt: u64,
     last_pause: Option<Pause>,
 }
 
 impl<'m> Dealer<'m> {
-    pub fn new(matched: Reader<'m, Priced>, table: &'m Table<'m>, batch: &'m mut [Priced]) -> Self {
-        Self { matched, table, batch, held: 0..0, dealt: 0, last_pause: None }
+    pub fn new(
+        matched: Reader<'m, Priced>,
+        table: &'m Table<'m>,
+        batch: &'m mut [Priced],
+        first_seq: u64,
+    ) -> Self {
+        Self { matched, table, batch, held: 0..0, first_seq, dealt: 0, last_pause: None }
     }
 
     fn is_over(&self) -> bool {
@@ -85,12 +91,13 @@ impl Stage for Dealer<'_> {
         } else {
             self.deal_in_batches()
         };
-        let held = self.batch[self.held.clone()].first();
-        let dealt_below = held.map_or(self.matched.watermark(), |result| result.seq as i64);
+        // Not the gate's watermark: a cut can leave that at the last result, which the sink would
+        // then never take from its pricer.
+        let dealt_below = (self.first_seq + self.dealt) as i64;
         if dealt_below > self.table.dealt_below.load(Relaxed) {
             self.table.dealt_below.store(dealt_below, Release);
         }
-        match self.last_pause.filter(|_| held.is_none()) {
+        match self.last_pause.filter(|_| self.held.is_empty()) {
             Some(Pause::Ended) => self.table.ended.store(true, Release),
             Some(Pause::Cut) => self.table.cut.store(true, Release),
             Some(Pause::Waiting) | None => return Ok(Progress::of(moved > 0)),

@@ -136,8 +136,9 @@ impl World<'_, '_> {
             if wakes_at[index] > turn {
                 continue;
             }
-            // The rare leap ages the sink's block, so that it is sent partly filled.
-            self.clock.0 += if self.rng.u8(..) == 0 { 1_000_000_000 } else { self.rng.i64(0..100) };
+            // The rare leap ages the sink's block, so that it is sent partly filled. It would undo a pace.
+            let leaps = self.scenario.pace.is_none() && self.rng.u8(..) == 0;
+            self.clock.0 += if leaps { 1_000_000_000 } else { self.rng.i64(0..100) };
             if self.rng.usize(..stall_turns_max) < 2 {
                 wakes_at[index] = turn + self.rng.usize(..stall_turns_max);
                 self.outcome.stalls += 1;
