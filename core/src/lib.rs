@@ -28,3 +28,5 @@ pub mod volatility;
 mod window;
 
 pub use arena::{Arena, OutOfMemory};
+#[cfg(loom)]
+pub use queue::Queue;

@@ -1,11 +1,11 @@
 //! The primitives that threads share: the real ones, or under `--cfg loom` the model checker's.
 
 #[cfg(not(loom))]
-pub(crate) use core::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
+pub(crate) use core::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64};
 #[cfg(loom)]
 pub(crate) use loom::{
     cell::UnsafeCell,
-    sync::atomic::{AtomicBool, AtomicI64, AtomicU64},
+    sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64},
 };
 
 /// `core`'s cell, with the interface through which loom watches each access.

@@ -1,4 +1,5 @@
-//! The gate's memory orderings under the loom model checker, which also flags any race on a slot.
+//! The memory orderings of the gate and the lock-free queues under the loom model checker, which
+//! also flags any race on a slot.
 //!
 //! `RUSTFLAGS="--cfg loom" cargo test -p tickgate-core --test loom`
 
@@ -6,8 +7,10 @@
 
 use loom::thread;
 use std::mem::MaybeUninit;
-use tickgate_core::Arena;
 use tickgate_core::gate::{Gate, Keyed, Pause, Reader, Shape, Writer};
+use tickgate_core::pipeline::QueueKind;
+use tickgate_core::record::{Priced, Record};
+use tickgate_core::{Arena, Queue};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Tuple(i64, char);
@@ -20,12 +23,16 @@ impl Keyed for Tuple {
 
 fn check(writers: usize, readers: usize, lane_slots: usize, body: fn(Gate<'static, Tuple>)) {
     let shape = Shape { writers, readers, lane_slots };
+    explore(Gate::<Tuple>::bytes_needed(shape), move |arena| {
+        body(Gate::new(arena, shape, Tuple(0, '-')).unwrap());
+    });
+}
+
+fn explore(bytes: usize, body: impl Fn(&mut Arena<'static>) + Send + Sync + 'static) {
     let mut model = loom::model::Builder::new();
     model.preemption_bound = Some(3);
     model.check(move || {
-        let bytes = Gate::<Tuple>::bytes_needed(shape) + Arena::SLACK_BYTES;
-        let mut arena = Arena::new(vec![MaybeUninit::uninit(); bytes].leak());
-        body(Gate::new(&mut arena, shape, Tuple(0, '-')).unwrap());
+        body(&mut Arena::new(vec![MaybeUninit::uninit(); bytes + Arena::SLACK_BYTES].leak()));
     });
 }
 
@@ -100,4 +107,27 @@ fn a_cut_is_seen_only_with_everything_before_it() {
         });
         assert_eq!(drain(gate.reader()), ("ab".into(), Pause::Cut));
     });
+}
+
+#[test]
+fn a_lock_free_queue_gives_each_record_to_one_consumer_while_its_cells_are_reused() {
+    for kind in [QueueKind::Ring, QueueKind::List] {
+        explore(Queue::bytes_needed(kind, 1) + Arena::bytes_for::<Queue>(1), move |arena| {
+            let queue = Queue::new(arena, kind, 1).unwrap();
+            let queue = &*arena.place(queue).unwrap();
+            let pop = move || queue.pop().map(|record| record.head.time_ns);
+            let rival = thread::spawn(pop);
+            let (mut pushed, mut popped) = (Vec::new(), Vec::new());
+            for time_ns in 1..=3 {
+                let mut record = Priced::BLANK;
+                record.head.time_ns = time_ns;
+                pushed.extend(queue.push(&record).then_some(time_ns));
+                popped.extend(pop());
+            }
+            popped.extend(rival.join().unwrap());
+            popped.extend(pop());
+            popped.sort();
+            assert_eq!(popped, pushed, "{kind:?}");
+        });
+    }
 }

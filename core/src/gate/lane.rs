@@ -232,6 +232,8 @@ impl<T: Keyed> Receiver<'_, T> {
             if next + Slot::<T>::AHEAD < tail {
                 prefetch_slot(slots, next + Slot::<T>::AHEAD, prefetch::to_read);
             }
+            // Shows loom that the slot was in use until now. It compiles to nothing.
+            slot_at(slots, next).with(|_| ());
             (next, key) = (next + 1, tuple.key());
         }
         (self.next, self.least_key) = (next, key);

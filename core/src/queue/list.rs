@@ -6,8 +6,8 @@ use super::Cell;
 use crate::arena::{Arena, OutOfMemory};
 use crate::pool::NIL;
 use crate::record::Priced;
+use crate::sync::{AtomicU32, AtomicU64};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicU32, AtomicU64};
 use crossbeam_utils::CachePadded;
 
 struct Node {
@@ -16,7 +16,7 @@ struct Node {
     next_free: AtomicU32,
 }
 
-pub(crate) struct List<'m> {
+pub struct List<'m> {
     /// A node's index, below a count of pops that tells a reused node from its earlier self.
     head: CachePadded<AtomicU64>,
     /// Only the producer takes from this stack, so its top cannot go and come back unseen.

@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 use crossbeam_utils::Backoff;
 
-pub(crate) struct Locked<'m> {
+pub struct Locked<'m> {
     locked: AtomicBool,
     oldest: AtomicUsize,
     len: AtomicUsize,

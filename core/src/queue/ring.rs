@@ -2,12 +2,12 @@
 
 use super::Cell;
 use crate::record::Priced;
-use core::sync::atomic::AtomicU64;
+use crate::sync::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crossbeam_utils::CachePadded;
 
 /// Its positions count from the start, and never wrap.
-pub(crate) struct Ring<'m> {
+pub struct Ring<'m> {
     head: CachePadded<AtomicU64>,
     tail: CachePadded<AtomicU64>,
     cells: &'m [Cell],
