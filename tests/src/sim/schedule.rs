@@ -7,7 +7,7 @@ use super::workload::Input;
 use fastrand::Rng;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tickgate_core::Arena;
-use tickgate_core::gate::{Pause, Traffic};
+use tickgate_core::gate::Pause;
 use tickgate_core::pipeline::{Clock, Fault, Heartbeat, Memory, Parts, Pipeline, Progress, Role};
 use tickgate_core::pricing::Pricer;
 use tickgate_core::record::{Priced, Record};
@@ -101,7 +101,7 @@ impl World<'_, '_> {
         self.storm(&mut actors, tuples)?;
         if self.scenario.mishap.is_none() && self.rng.bool() {
             self.lull(&mut actors)?;
-            self.check_nothing_is_held_back(results);
+            self.check_nothing_is_held_back(&actors, results);
         }
         for _ in 0..tuples * ROUNDS_PER_TUPLE_MAX {
             if actors.is_empty() {
@@ -171,19 +171,20 @@ impl World<'_, '_> {
     }
 
     /// A lost heartbeat need not hang a run or change a result: it may only make results wait.
-    fn check_nothing_is_held_back(&self, results: &[Answer]) {
+    fn check_nothing_is_held_back(&self, unfinished: &[Actor], results: &[Answer]) {
         let Scenario { workload, layout, start, .. } = self.scenario;
         let traffic = |role| {
             let tasks = self.pipeline.tasks.iter().filter(move |task| task.role == role);
             tasks.filter_map(|task| task.stage.traffic())
         };
         // A source knows the time of its next record, or without one that of its last.
-        let sources = workload.inputs.iter().zip(&self.unsent).zip(traffic(Role::Source));
-        let known_ns = sources.map(|((records, unsent), Traffic { sent, .. })| {
-            let fed = &records[..records.len() - unsent.len()];
-            fed.get(sent as usize).or(fed.last()).map_or(i64::MIN, Input::time_ns)
+        let known_ns = unfinished.iter().filter_map(|actor| {
+            let Actor::Stage(input, Role::Source) = *actor else { return None };
+            let (records, sent) = (&workload.inputs[input], traffic(Role::Source).nth(input)?.sent);
+            let fed = &records[..records.len() - self.unsent[input].len()];
+            Some(fed.get(sent as usize).or(fed.last()).map_or(i64::MIN, Input::time_ns))
         });
-        let known_ns = known_ns.min().expect("there is an input");
+        let known_ns = known_ns.min().unwrap_or(i64::MAX);
         let settled = results.partition_point(|result| result.time_ns < known_ns) as u64;
         let matched: u64 = traffic(Role::WindowWorker).map(|lane| lane.sent).sum();
         assert!(start.seq + matched >= settled, "requests wait though their turn has come");
