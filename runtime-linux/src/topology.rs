@@ -64,10 +64,10 @@ impl Topology {
         &self.0
     }
 
-    /// The cores to name on the boot line: those that are there already, or else a few whole
+    /// The cores to name on the boot line: those that are isolated already, or else a few whole
     /// physical cores of one node. The first physical core is left to the kernel.
     pub fn worth_isolating(&self) -> Vec<usize> {
-        let mut chosen: Vec<_> = self.0.iter().filter(|core| core.isolated_at_boot).collect();
+        let mut chosen: Vec<_> = self.0.iter().filter(|core| core.is_isolated()).collect();
         if chosen.is_empty() {
             chosen = self.best_node(self.0.iter().rev().filter(|core| core.physical != 0));
             chosen.truncate(CORES_WORTH_ISOLATING);
@@ -91,9 +91,9 @@ impl Topology {
             return Err(Error::IsolatedElsewhere { partition: first.partition.clone() });
         }
         let mut housekeeping = self.housekeeping(&hot, allowed);
-        // A partition confines the whole process, so one of its own cores has to do the chores.
+        // A partition confines the whole process, so its least quiet core has to do the chores.
         if housekeeping.is_none_or(|core| self.shares(core, &hot)) && hot.len() > 1 {
-            housekeeping = Some(hot.remove(0));
+            housekeeping = hot.pop();
         }
         Ok(Cores { node: self.node_of(&hot), numbers: hot, housekeeping })
     }
@@ -214,7 +214,7 @@ mod tests {
     #[test]
     fn a_partition_serves_only_the_processes_inside_it() {
         let topology = machine("", Some(("isolated", "5-7,13-15")));
-        assert_eq!(choose(&topology, "5-7,13-15", "5-7,13-15").unwrap(), "[6, 7] Some(5) Some(1)");
+        assert_eq!(choose(&topology, "5-7,13-15", "5-7,13-15").unwrap(), "[5, 6] Some(7) Some(1)");
         assert_eq!(choose(&topology, "5", "5").unwrap(), "[5] None Some(1)");
         let outside = choose(&topology, "0-4", "0-4").unwrap_err().to_string();
         assert!(outside.contains("desk/hot/cgroup.procs"), "{outside}");

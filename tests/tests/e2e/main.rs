@@ -4,6 +4,7 @@ mod analyze;
 mod book;
 mod chain;
 mod contracts;
+mod cores;
 mod dbn;
 mod dump;
 mod generate;

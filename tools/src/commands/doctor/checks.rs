@@ -39,16 +39,10 @@ pub fn all(host: &Host, uses_cycle_counter: bool) -> Vec<Check> {
         interrupts(host),
         governor(host),
         huge_pages(host),
-        sysctl(host, "NUMA balancing", "numa_balancing", "0", "sysctl kernel.numa_balancing=0"),
+        numa_balancing(host),
         memory_lock(host),
         priority(host),
-        sysctl(
-            host,
-            "real-time share",
-            "sched_rt_runtime_us",
-            "-1",
-            "sysctl kernel.sched_rt_runtime_us=-1",
-        ),
+        realtime_share(host),
         clock(host, uses_cycle_counter),
     ]
 }
@@ -83,11 +77,21 @@ fn huge_pages(host: &Host) -> Check {
     check("huge pages", found, free != "0" || mode != "never", remedy)
 }
 
-fn sysctl(host: &Host, name: &'static str, key: &str, best: &str, remedy: &'static str) -> Check {
-    match host.text(&format!("proc/sys/kernel/{key}")) {
-        Some(value) => check(name, format!("{key} is {value}"), value == best, remedy),
-        None => Check { name, found: "not in this kernel".to_owned(), remedy: None },
-    }
+fn numa_balancing(host: &Host) -> Check {
+    let is_on = host.text("proc/sys/kernel/numa_balancing").is_some_and(|mode| mode != "0");
+    let found = if is_on { "on" } else { "off" }.to_owned();
+    check("NUMA balancing", found, !is_on, "sysctl kernel.numa_balancing=0")
+}
+
+fn realtime_share(host: &Host) -> Check {
+    let setting = |name| host.text(&format!("proc/sys/kernel/sched_rt_{name}_us"))?.parse().ok();
+    let share = setting("runtime").zip(setting("period"));
+    let share = share.filter(|(runtime, period): &(u64, u64)| runtime < period);
+    let found = match share {
+        Some((runtime, period)) => format!("{runtime} of every {period} µs"),
+        None => "unlimited".to_owned(),
+    };
+    check("real-time share", found, share.is_none(), "sysctl kernel.sched_rt_runtime_us=-1")
 }
 
 /// The process's soft limit, which `capability` lifts.
@@ -123,7 +127,7 @@ mod tests {
     use super::*;
     use std::fs;
 
-    const TUNED: [(&str, &str); 12] = [
+    const TUNED: [(&str, &str); 13] = [
         ("sys/devices/system/cpu/online", "0-3"),
         ("sys/devices/system/cpu/isolated", "2-3"),
         ("sys/devices/system/cpu/nohz_full", "2-3"),
@@ -134,6 +138,7 @@ mod tests {
         ("proc/irq/9/smp_affinity_list", "0"),
         ("proc/sys/kernel/numa_balancing", "0"),
         ("proc/sys/kernel/sched_rt_runtime_us", "-1"),
+        ("proc/sys/kernel/sched_rt_period_us", "1000000"),
         ("proc/self/limits", "Max locked memory  65536  65536  bytes\nMax realtime priority  0  0"),
         ("proc/self/status", "CapEff:\t0000000000804000"),
     ];
@@ -161,8 +166,8 @@ mod tests {
             ("governor", "powersave", "governor: powersave"),
             ("enabled", "always [never]", "huge pages: 0 free of 0 reserved; transparent: never"),
             ("9/smp_affinity_list", "0-2", "interrupt affinity: 1 of 2 may reach cores 2-3"),
-            ("numa_balancing", "1", "NUMA balancing: numa_balancing is 1"),
-            ("runtime_us", "950000", "real-time share: sched_rt_runtime_us is 950000"),
+            ("numa_balancing", "1", "NUMA balancing: on"),
+            ("runtime_us", "950000", "real-time share: 950000 of every 1000000 µs"),
             ("status", "CapEff:\t800000", "memory lock limit: 64 KiB"),
             ("status", "CapEff:\t4000", "priority limit: 0"),
         ] {

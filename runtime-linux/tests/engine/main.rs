@@ -1,6 +1,8 @@
 //! The engine as an embedder runs it.
 
-#![allow(unsafe_code, reason = "a counting allocator")]
+#![allow(unsafe_code, reason = "a counting allocator, and seccomp")]
+
+mod hot;
 
 use std::alloc::{GlobalAlloc, Layout as Allocation, System};
 use std::cell::Cell;
@@ -61,6 +63,10 @@ fn file<R: Record>(contents: Contents, record: impl Fn(i64, u32) -> R) -> Reader
 }
 
 fn run(cores: Cores, hook: fn(u64)) -> Result<Outcome, Error> {
+    run_with(cores, Idle::Yield, hook)
+}
+
+fn run_with(cores: Cores, idle: Idle, hook: fn(u64)) -> Result<Outcome, Error> {
     let market = file(Contents::Market, |time_ns, symbol| {
         Tick::trade(time_ns, symbol, 100.0 + (time_ns as f64 / 1e11).sin(), 1.0, true)
     });
@@ -75,7 +81,7 @@ fn run(cores: Cores, hook: fn(u64)) -> Result<Outcome, Error> {
         layout: Layout { window_workers: 2, pricers: Pricers::Separate(2), ..Layout::DEFAULT },
         pace: None,
         cores,
-        idle: Idle::Yield,
+        idle,
         tuning: Tuning::NONE,
     };
     let make = || {
