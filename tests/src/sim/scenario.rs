@@ -66,7 +66,7 @@ impl Scenario {
             |rng: &mut Rng| Start { seq: rng.u64(..1024) >> rng.u8(..8), time_ns: moment_ns(rng) };
         Self {
             has_greeks: rng.bool(),
-            pace: sometimes(rng, |rng| 1e9 / f64::from(rng.u16(1..1000))),
+            pace: sometimes(rng, |rng| 1e9 / f64::from(1 + (rng.u32(..50_000) >> rng.u8(..8)))),
             start: sometimes(rng, start).unwrap_or(Start::BEGINNING),
             workload,
             window_ns,

@@ -107,8 +107,7 @@ impl World<'_, '_> {
             if actors.is_empty() {
                 break;
             }
-            // Time enough for the slowest pace.
-            self.clock.0 += 1000;
+            self.clock.0 += self.scenario.pace.map_or(1000, |pace| (1e9 / pace).ceil() as i64);
             self.rng.shuffle(&mut actors);
             for index in (0..actors.len()).rev() {
                 if self.turn(actors[index])? == Progress::Done {
@@ -136,7 +135,8 @@ impl World<'_, '_> {
             if wakes_at[index] > turn {
                 continue;
             }
-            // The rare leap ages the sink's block, so that it is sent partly filled. It would undo a pace.
+            // The rare leap ages the sink's block, so that it is sent partly filled.
+            // It would make every paced record due at once.
             let leaps = self.scenario.pace.is_none() && self.rng.u8(..) == 0;
             self.clock.0 += if leaps { 1_000_000_000 } else { self.rng.i64(0..100) };
             if self.rng.usize(..stall_turns_max) < 2 {
