@@ -137,13 +137,28 @@ fn is_blank(line: &[u8]) -> bool {
 /// Cuts an unquoted line into `cells`, and gives the number that the line has.
 #[inline]
 pub fn split<'l>(line: &'l [u8], delimiter: u8, cells: &mut [&'l [u8]]) -> usize {
-    let mut count = 0;
-    for cell in line.split(|&byte| byte == delimiter) {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let (mut count, mut start) = (0, 0);
+    let mut end_cell = |end: usize| {
         if let Some(slot) = cells.get_mut(count) {
-            *slot = cell;
+            *slot = &line[start..end];
         }
-        count += 1;
+        (count, start) = (count + 1, end + 1);
+    };
+    // Cells are too short for `memchr` to pay, so this tests eight bytes at a time itself.
+    let (words, rest) = line.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(*word) ^ u64::from_le_bytes([delimiter; 8]);
+        let mut matches = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+        while matches != 0 {
+            end_cell(8 * index + matches.trailing_zeros() as usize / 8);
+            matches &= matches - 1;
+        }
     }
+    (line.len() - rest.len()..line.len())
+        .filter(|&at| line[at] == delimiter)
+        .for_each(&mut end_cell);
+    end_cell(line.len());
     count
 }
 
@@ -180,5 +195,16 @@ mod tests {
             assert_eq!((lines.place().line, lines.line()), (number, line.as_bytes()));
         }
         assert!(!lines.advance().unwrap());
+    }
+
+    #[test]
+    fn splits_as_the_standard_library_does() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for len in (0..40).cycle().take(2000) {
+            let line: Vec<u8> = (0..len).map(|_| b"||}{\xfc\0a"[rng.usize(..7)]).collect();
+            let mut cells = [&[][..]; 41];
+            let count = split(&line, b'|', &mut cells);
+            assert_eq!(cells[..count], line.split(|&byte| byte == b'|').collect::<Vec<_>>());
+        }
     }
 }
