@@ -7,7 +7,6 @@ mod duration;
 mod exit;
 mod input;
 mod output;
-#[allow(dead_code, unused_imports)]
 mod page;
 mod progress;
 mod settings;

@@ -68,6 +68,7 @@ pub fn run(args: Args) -> Result<()> {
     // Vendors sort by symbol, and a peak is found in time order.
     let mut collector = Collector::new(Some(Contents::Market), Selection::default(), &reading);
     collector.read(&inputs, &reading)?;
+    reading.columns.require_all_fitted()?;
     let (sorted, name) = (input::temporary_file()?, "a temporary copy of the inputs");
     let tally = collector.write(sorted.try_clone()?, name.to_owned())?.to_string();
     let sorted = Reader::new(sorted, name.to_owned())?;
