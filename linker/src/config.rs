@@ -26,7 +26,7 @@ const TREE: Method = Method { steps: 512, greeks: true, paths: 1000, ..Method::D
 pub const METHODS: [Method; 3] = [
     TREE,
     Method { model: Model::BlackScholes, ..TREE },
-    Method { model: Model::MonteCarlo, greeks: false, ..TREE },
+    Method { model: Model::MonteCarlo, ..TREE },
 ];
 
 /// The columns are the inputs' and the method's to fill in. They take no memory.

@@ -74,6 +74,16 @@ fn every_estimator_verifies_with_either_kernels() {
 }
 
 #[test]
+fn simulated_greeks_verify() {
+    let tg = with_synthetic_day(3000);
+    for paths in [100, 5000] {
+        let report =
+            verified(&tg, &format!("--vol 0.4 --model monte-carlo --paths {paths} --greeks"));
+        assert!(report["checks"]["greeks"]["recomputed"].as_u64().unwrap() > 2000);
+    }
+}
+
+#[test]
 fn no_layout_changes_a_bit() {
     let tg = with_synthetic_day(3000);
     let want = verified(&tg, "--window 1h")["digest"].clone();

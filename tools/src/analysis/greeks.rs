@@ -17,12 +17,15 @@ const PRICES: f64 = 7.0;
 const FORMULA_NODES: f64 = 400.0;
 /// Of a Greek's size plus its size at the money.
 const FORMULA_TOLERANCE: f64 = 1e-8;
+/// Over the square root of the paths, for Greeks that are simulated.
+const SAMPLING_TOLERANCE: f64 = 10.0;
 const DIFFERENCE_TOLERANCE: f64 = 0.03;
 /// Differences blur the exercise boundary over less than this many deviations of the spot.
 const BLUR: f64 = 0.1;
 
 pub struct GreekCheck {
     method: Method,
+    formula_tolerance: f64,
     scratch: Vec<f64>,
     budget: Budget,
     coverage: Coverage,
@@ -40,8 +43,13 @@ impl GreekCheck {
                 ..Method::DEFAULT
             },
         };
+        let formula_tolerance = match (run.model, run.kernels) {
+            (Model::MonteCarlo, Kernels::Fast) => SAMPLING_TOLERANCE / f64::from(run.paths).sqrt(),
+            _ => FORMULA_TOLERANCE,
+        };
         Self {
             method,
+            formula_tolerance,
             scratch: vec![0.0; StandardPricer::scratch_len(&method)],
             budget: Budget::new(SAMPLE_NODES, effort, results),
             coverage: Coverage::default(),
@@ -82,7 +90,7 @@ impl GreekCheck {
     fn compare(&mut self, got: [f64; 5], problem: &Problem, pace: VariancePace, found: &mut Found) {
         let wanted = self.second_opinion(problem, pace);
         let tolerance =
-            if has_formulas(problem) { FORMULA_TOLERANCE } else { DIFFERENCE_TOLERANCE };
+            if has_formulas(problem) { self.formula_tolerance } else { DIFFERENCE_TOLERANCE };
         let mut sizes = sizes_at_the_money(problem);
         // Vega is for the result's own volatility, which the pace of variance may have scaled.
         let mut unit = Problem { vol: Some(1.0), ..*problem };
