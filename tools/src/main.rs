@@ -1,5 +1,12 @@
 //! The `tickgate` command.
 
+/// Takes the place of the standard one, which panics: a message that nobody can read must not stop a run.
+macro_rules! eprintln {
+    ($($message:tt)*) => {{
+        let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($message)*)));
+    }};
+}
+
 mod analysis;
 mod calendar;
 mod commands;

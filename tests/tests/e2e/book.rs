@@ -155,6 +155,31 @@ fn a_run_prices_as_price_does_with_the_curve_and_dividends_spelled_out() {
 }
 
 #[test]
+fn a_symbol_takes_the_dividends_of_one_payer_and_a_loose_match_is_reported() {
+    let tg = Tickgate::default();
+    tg.write("market.csv", trades(&[(0, "MSI", 100.0)]));
+    tg.write("book.csv", ONE_CALL);
+    tg.write("map.csv", "root,underlying\nOLD,MSI\n");
+    let price_with = |rows: &str| {
+        tg.write("paid.csv", format!("symbol,ex_date,amount\n{rows}"));
+        let (rows, said) = run(&tg, FILES, "--vol 0.2 --dividends paid.csv --symbol-map map.csv");
+        (numbers(&rows, "price")[0], said)
+    };
+    let (want, _) = price_with("MSI,2024-04-01,1\n");
+    for (rows, is_paid, remark) in [
+        ("MSI,2024-04-01,1\nMS-I,2024-03-01,9\n", true, "count as two symbols"),
+        ("MS-I,2024-04-01,1\n", true, "is taken to be \"MS-I\""),
+        ("OLD,2024-04-01,1\n", true, ""),
+        ("msi,2024-04-01,1\n", false, "count as two symbols"),
+    ] {
+        let (price, said) = price_with(rows);
+        assert!((price == want) == is_paid && said.contains(remark), "{rows}: {price}, {said}");
+    }
+    tg.write("book.csv", "symbol,type,strike,years,rate,dividends\nMSI,call,100,1,0,0.5:10\n");
+    tg.fails(&format!("run {FILES} -o no.tg"), 2, &["line 2", "--dividends"]);
+}
+
+#[test]
 fn in_trading_time_a_session_carries_a_trading_days_variance() {
     let tg = Tickgate::default();
     tg.write("market.csv", "ts,symbol,price,size\n2024-01-12T14:30:00Z,A,100,1\n");

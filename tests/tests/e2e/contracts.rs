@@ -110,7 +110,11 @@ fn price_completes_a_row_from_the_time_the_curve_and_the_dividends() {
         .write("paid.csv", "symbol,ex_date,amount\nBRK.B,2025-03-30T21:00Z,1\nXYZ,2025-06-02,9\n");
     tickgate.write("bare.csv", "occ,spot,vol\nBRKB260116P00055000,50,0.3\n");
     tickgate.write("timed.csv", "ts,occ,spot,vol\n2025-01-16T21:00Z,BRKB260116P00055000,50,0.3\n");
-    for input in ["timed.csv --rates rates.csv", "bare.csv --as-of 2025-01-16T21:00Z --rate 0.04"] {
+    for input in [
+        "timed.csv --rates rates.csv",
+        "bare.csv --as-of 2025-01-16T21:00Z --rate 0.04",
+        "bare.csv --as-of 2025-01-16 --rate 0.04",
+    ] {
         let rows = tickgate.table(&format!("price {input} --dividends paid.csv"));
         assert!((rows[0]["price"].parse::<f64>().unwrap() - wanted).abs() < 1e-12, "{rows:?}");
     }

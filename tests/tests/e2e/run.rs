@@ -175,6 +175,14 @@ fn an_interrupt_leaves_a_readable_prefix_marked_as_stopped() {
 }
 
 #[test]
+fn messages_that_cannot_be_written_do_not_stop_a_run() {
+    let tg = with_synthetic_day(100);
+    let full = std::fs::File::create("/dev/full").unwrap();
+    assert!(tg.command(&format!("run {FILES} -o out.tg")).stderr(full).status().unwrap().success());
+    assert_eq!(tg.table("dump out.tg").len(), 100);
+}
+
+#[test]
 fn no_requests_give_no_results() {
     let tg = with_synthetic_day(100);
     tg.write("none.csv", "ts,symbol,type,strike,years,rate\n");

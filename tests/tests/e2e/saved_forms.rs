@@ -152,5 +152,5 @@ fn dividends_under_two_spellings_of_a_symbol_bring_a_warning() {
     let tickgate = with_other_inputs();
     tickgate.write("in.csv", "symbol,ex_date,amount\nA,2015-08-25,1\na.,2015-11-25,1\n");
     let outcome = tickgate.ok("price options.csv --as-of 2015-08-01 --rate 0 --dividends in.csv");
-    assert!(outcome.stderr.contains(r#"both "A" and "a.""#), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains(r#""A" and "a." of --dividends"#), "{}", outcome.stderr);
 }

@@ -22,7 +22,7 @@ pub use budget::Effort;
 pub use comparison::compare;
 pub use report::Report;
 
-use crate::input::{RunInputs, Symbols};
+use crate::input::RunInputs;
 use crate::progress::Progress;
 use crate::settings::RunNotes;
 use anyhow::ensure;
@@ -51,7 +51,7 @@ pub fn analyze(
     let (header, total) = (results.header(), results.record_count());
     let run = notes_of(&results)?;
     let symbols: Vec<Name> = results.names().collect();
-    let tables = run.terms.tables(&Symbols::new(symbols.clone()))?;
+    let tables = run.terms.tables(&symbols)?;
     let terms = Terms { trading_year_ns: run.settings.volatility.year.ns, ..tables.terms() };
     let mut dividends = [Dividend { years: 0.0, amount: 0.0 }; MAX_DIVIDENDS];
     let (file, stopped_early) = (results.name().to_owned(), results.stopped_early());

@@ -42,7 +42,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let read: Vec<_> = args.inputs.iter().chain(&args.requests_for).collect();
+    let tables = args.reading.paths().chain(&args.selection.symbols_file);
+    let read: Vec<_> = args.inputs.iter().chain(&args.requests_for).chain(tables).collect();
     let staged = args.destination.stage(&read)?;
     let (file, name) = (staged.file()?, staged.name());
     let summary = if let Some(trades) = args.synthetic {

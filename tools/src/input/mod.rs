@@ -37,7 +37,7 @@ mod tg;
 mod trades;
 
 pub use bad_row::BadRow;
-pub use clock::{Clock, Day, SECOND_NS, new_york};
+pub use clock::{Day, ExpiryClock, SECOND_NS, new_york};
 pub use collector::Collector;
 pub use contracts::{ContractColumns, Described};
 pub use options::InputOptions;

@@ -12,6 +12,8 @@ struct RequestColumns {
     times: Option<Times>,
     contract: ContractColumns,
     id: Option<Column>,
+    /// Columns that only `price` takes, and the flags that a run has for them.
+    of_price: [(Option<Column>, &'static str); 2],
 }
 
 pub fn read(table: &mut Table, options: &InputOptions, into: &mut Collector) -> Result<()> {
@@ -35,11 +37,28 @@ impl RequestColumns {
         if !contract.has_symbols() {
             return Err(table.lacks(column::SYMBOL));
         }
-        Ok(Self { times: Times::find(table, options)?, contract, id: table.find(column::ID)? })
+        let of_price = [
+            (table.find(column::DIVIDENDS)?, "--dividends"),
+            (table.find(column::STEPS)?, "--steps"),
+        ];
+        Ok(Self {
+            times: Times::find(table, options)?,
+            contract,
+            id: table.find(column::ID)?,
+            of_price,
+        })
     }
 
     /// The row's symbol, unless it is `*`, and its request, still on any symbol.
     fn request(&mut self, row: Row) -> Result<(Option<Name>, Request), BadRow> {
+        for (column, flag) in self.of_price {
+            if let Some(column) = row.filled(column) {
+                return Err(row.bad_cell(
+                    column,
+                    format_args!("is for `price` alone: remove it, and give `run` {flag}"),
+                ));
+            }
+        }
         let Described { underlying, occ, contract } = self.contract.read(row)?;
         let symbol = underlying.ok_or_else(|| row.bad("its symbol is empty, and needs a value"))?;
         let symbol = Some(symbol).filter(|name| name.as_str() != "*");

@@ -90,7 +90,7 @@ fn thesis_call() -> Result<Reader> {
 impl RunInputs {
     pub fn new(market: Vec<Reader>, warmup_files: usize, mut asked: Reader) -> Result<Self> {
         let traded: BTreeSet<Name> = market.iter().flat_map(Reader::names).collect();
-        let traded = Symbols::new(traded.into_iter().collect());
+        let traded = Symbols::new(traded.into_iter().collect(), "the market");
         let mut spellings = HashMap::new();
         for name in asked.names() {
             spellings.extend(traded.find(&name)?.map(|number| (name, traded.name(number))));

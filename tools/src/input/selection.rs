@@ -23,7 +23,7 @@ pub struct SelectionOptions {
 
     /// Keep the symbols of this table's `symbol` column, or that start this file's lines
     #[arg(long, value_name = "FILE", conflicts_with = "top")]
-    symbols_file: Option<PathBuf>,
+    pub symbols_file: Option<PathBuf>,
 
     /// Keep the N symbols with the most trades, or else the most rows
     #[arg(long, value_name = "N")]

@@ -1,23 +1,27 @@
 //! Finds a symbol among others, however each is punctuated: BRKB, BRK.B, BRK/B and BRK-B are one.
 
 use anyhow::{Result, bail};
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use tickgate_core::symbol::Name;
 
 /// Symbols, numbered by their place.
 pub struct Symbols {
+    /// What messages call their source.
+    source: &'static str,
     names: Vec<Name>,
-    by_letters: HashMap<String, Vec<u32>>,
+    by_capitals: HashMap<String, Vec<u32>>,
+    remarked: RefCell<HashSet<Name>>,
 }
 
 impl Symbols {
     /// No name comes twice.
-    pub fn new(names: Vec<Name>) -> Self {
-        let mut by_letters: HashMap<_, Vec<_>> = HashMap::new();
+    pub fn new(names: Vec<Name>, source: &'static str) -> Self {
+        let mut by_capitals: HashMap<_, Vec<_>> = HashMap::new();
         for (name, number) in names.iter().zip(0..) {
-            by_letters.entry(letters(name)).or_default().push(number);
+            by_capitals.entry(letters(name).to_ascii_uppercase()).or_default().push(number);
         }
-        Self { names, by_letters }
+        Self { source, names, by_capitals, remarked: RefCell::default() }
     }
 
     pub fn name(&self, number: u32) -> Name {
@@ -25,21 +29,40 @@ impl Symbols {
     }
 
     /// The number of `name` itself, or else of the only symbol that differs from it in punctuation.
+    ///
+    /// A preferred share can look like another stock (MS-I, MSI), so it tells the user once of such a
+    /// match, and of any symbol so spelled that it passes over.
     pub fn find(&self, name: &Name) -> Result<Option<u32>> {
-        let alike = self.by_letters.get(&letters(name)).map_or(&[][..], Vec::as_slice);
-        match (alike.iter().find(|&&number| self.name(number) == *name), alike) {
-            (None, []) => Ok(None),
-            (Some(&number), _) | (None, &[number]) => Ok(Some(number)),
-            (None, &[first, second, ..]) => {
-                let (first, second) = (self.name(first), self.name(second));
-                bail!(
-                    "the symbol {name:?} could be {first:?} or {second:?}: spell it as one of them"
-                )
+        let (source, wanted) = (self.source, letters(name));
+        let Some(near) = self.by_capitals.get(&wanted.to_ascii_uppercase()) else {
+            return Ok(None);
+        };
+        let exact = near.iter().copied().find(|&number| self.name(number) == *name);
+        let mut alike =
+            near.iter().copied().filter(|&number| letters(&self.name(number)) == wanted);
+        let found = exact.or_else(|| alike.next());
+        if let (None, Some(first), Some(second)) = (exact, found, alike.next()) {
+            let (first, second) = (self.name(first), self.name(second));
+            bail!(
+                "the symbol {name:?} could be {first:?} or {second:?} of {source}: spell it as one of them"
+            );
+        }
+        if (exact.is_none() || near.len() > 1) && self.remarked.borrow_mut().insert(*name) {
+            for &number in near.iter().filter(|&&number| Some(number) != exact) {
+                match (self.name(number), Some(number) == found) {
+                    (other, true) => {
+                        eprintln!("note: {name:?} is taken to be {other:?} of {source}")
+                    }
+                    (other, false) => eprintln!(
+                        "warning: {name:?} and {other:?} of {source} count as two symbols"
+                    ),
+                }
             }
         }
+        Ok(found)
     }
 }
 
-pub(super) fn letters(name: &Name) -> String {
+fn letters(name: &Name) -> String {
     name.as_str().replace(['.', '/', '-', '_', ' '], "")
 }

@@ -1,11 +1,11 @@
 //! Tables of zero rates and of cash dividends.
 
 use super::clock::Clock;
-use super::symbols::letters;
+use super::roots::Roots;
 use super::table::{Row, Table, column};
 use super::{InputOptions, new_york};
 use anyhow::{Result, ensure};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 /// A rate this large is a percentage.
@@ -40,19 +40,13 @@ pub fn read_dividends(path: &Path, options: &InputOptions) -> Result<Vec<(String
     let (date, amount) = (table.require(column::EX_DATE)?, table.require(column::AMOUNT)?);
     let mut clock = Clock::new(&InputOptions { tz: Some(new_york()), ..options.clone() });
     let (mut dividends, mut seen) = (Vec::new(), HashSet::new());
-    let mut spellings = HashMap::new();
+    let roots = Roots::load(options)?;
     let mut dividend = |row: Row| {
         let (name, cash) = (row.name(symbol)?, row.number(amount)?);
+        let name = roots.mapped(name).unwrap_or(name);
         let time_ns = row.parse(date, |text| clock.time_ns(text, None))?;
         if !(cash >= 0.0 && cash.is_finite()) {
             return Err(row.bad_cell(amount, "is not an amount of zero or more"));
-        }
-        // A contract would get the dividends of one spelling, and lose the other's.
-        let first = *spellings.entry(letters(&name).to_ascii_uppercase()).or_insert(name);
-        if first != name {
-            eprintln!(
-                "warning: --dividends has both {first:?} and {name:?}, which count as two symbols"
-            );
         }
         if !seen.insert((name, time_ns, cash.to_bits())) {
             return Err(row.bad("it repeats an earlier row; if both are paid, give their sum"));

@@ -9,7 +9,7 @@ mod volatility;
 pub use matching::{Matching, Reprice, Spot, Trades};
 pub use pricing::{Kernels, Pricing};
 pub use simd::Simd;
-pub use terms::{Tables, Terms, TermsOptions};
+pub use terms::{PAYERS, Tables, Terms, TermsOptions};
 pub use volatility::{Vol, Volatility};
 
 use anyhow::Context;

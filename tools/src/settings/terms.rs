@@ -4,9 +4,13 @@ use crate::calendar;
 use crate::input::{self, InputOptions, Symbols};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use tickgate_core::symbol::Name;
 use tickgate_core::terms::{self, ExDividend, Session, ZeroRate};
+
+/// What messages call the table of dividends.
+pub const PAYERS: &str = "--dividends";
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Pricing")]
@@ -68,13 +72,26 @@ impl Terms {
         names
     }
 
-    /// The tables for the core. A symbol's number is its place among `symbols`, and the dividends
-    /// of other symbols are left out.
-    pub fn tables(&self, symbols: &Symbols) -> Result<Tables> {
+    /// The tables for the core, with a symbol's number being its place among `symbols`. Each takes
+    /// the dividends of one payer, and a payer that is among them pays for no other.
+    pub fn tables(&self, symbols: &[Name]) -> Result<Tables> {
+        let (payers, listed) =
+            (Symbols::new(self.payers(), PAYERS), HashSet::<_>::from_iter(symbols));
+        let mut holders: HashMap<Name, Vec<u32>> = HashMap::new();
+        for (name, number) in symbols.iter().zip(0..) {
+            let payer = payers.find(name)?.map(|payer| payers.name(payer));
+            match payer {
+                Some(payer) if payer != *name && listed.contains(&payer) => {
+                    eprintln!("note: but the inputs have both, so {name:?} gets no dividends");
+                }
+                Some(payer) => holders.entry(payer).or_default().push(number),
+                None => {}
+            }
+        }
         let mut dividends = Vec::new();
-        for &(ref symbol, time_ns, amount) in &self.dividends {
-            let symbol = symbols.find(&Name::new(symbol)?)?;
-            dividends.extend(symbol.map(|symbol| ExDividend { symbol, time_ns, amount }));
+        for &(ref payer, time_ns, amount) in &self.dividends {
+            let holders = holders.get(&Name::new(payer)?).into_iter().flatten();
+            dividends.extend(holders.map(|&symbol| ExDividend { symbol, time_ns, amount }));
         }
         dividends.sort_by_key(|dividend| (dividend.symbol, dividend.time_ns));
         let is_trading = self.variance_time == VarianceTime::Trading;

@@ -1,8 +1,9 @@
 //! What the flags add to an input: the time, the rates, the dividends and the hours of trading.
 
-use crate::input::{Clock, InputOptions, Symbols};
-use crate::settings::{Tables, TermsOptions};
+use crate::input::{ExpiryClock, InputOptions, Symbols};
+use crate::settings::{PAYERS, Tables, TermsOptions};
 use anyhow::{Result, anyhow, ensure};
+use std::cell::Cell;
 use tickgate_core::pricing::Dividend;
 use tickgate_core::symbol::Name;
 use tickgate_core::terms::VariancePace;
@@ -10,7 +11,7 @@ use tickgate_core::terms::VariancePace;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Pricing")]
 pub struct BackdropOptions {
-    /// The time from which expiries count [default: the `ts` column, or a chain's date line]
+    /// The time from which expiries count; a date means 16:00 in New York [default: the `ts` column, or a chain's date line]
     #[arg(long, value_name = "TIME")]
     as_of: Option<String>,
     /// One continuous rate, such as 0.04, for contracts that give none
@@ -24,6 +25,7 @@ pub struct Backdrop {
     pub as_of_ns: Option<i64>,
     flat_rate: Option<f64>,
     payers: Symbols,
+    any_paid: Cell<bool>,
     tables: Tables,
 }
 
@@ -34,14 +36,20 @@ impl BackdropOptions {
             "--rate is a fraction between -1 and 1: write 4% as 0.04"
         );
         let as_of_ns = self.as_of.as_deref().map(|text| {
-            Clock::new(input)
-                .time_ns(text, None)
+            ExpiryClock::new(input)
+                .expiry_ns(text)
                 .map_err(|cause| anyhow!("--as-of {text:?} {cause}"))
         });
         let terms = self.terms.load(input)?;
-        let payers = Symbols::new(terms.payers());
-        let tables = terms.tables(&payers)?;
-        Ok(Backdrop { as_of_ns: as_of_ns.transpose()?, flat_rate: self.rate, payers, tables })
+        let tables = terms.tables(&terms.payers())?;
+        let (payers, any_paid) = (Symbols::new(terms.payers(), PAYERS), Cell::new(false));
+        Ok(Backdrop {
+            as_of_ns: as_of_ns.transpose()?,
+            flat_rate: self.rate,
+            payers,
+            any_paid,
+            tables,
+        })
     }
 }
 
@@ -61,7 +69,13 @@ impl Backdrop {
     /// What `symbol` pays in the `years` after `time_ns`.
     pub fn dividends(&self, symbol: Name, time_ns: i64, years: f64) -> Result<Vec<Dividend>> {
         let due = |symbol| self.tables.terms().dividends(symbol, time_ns, years).collect();
-        Ok(self.payers.find(&symbol)?.map(due).unwrap_or_default())
+        let payer = self.payers.find(&symbol)?.inspect(|_| self.any_paid.set(true));
+        Ok(payer.map(due).unwrap_or_default())
+    }
+
+    /// Whether there are dividends, and none was of a symbol that was asked about.
+    pub fn left_dividends_unused(&self) -> bool {
+        self.has_dividends() && !self.any_paid.get()
     }
 
     pub fn pace(&self, time_ns: i64, years: f64) -> VariancePace {

@@ -58,8 +58,7 @@ pub fn run(args: Args) -> Result<()> {
         "--output and --book-out name the same file"
     );
     let (outlet, file) = args.output.as_deref().map(|path| args.stage(path)).transpose()?.unzip();
-    let (book, book_file) =
-        args.book_out.as_deref().map(|path| args.stage(path)).transpose()?.unzip();
+    let book = args.book_out.as_deref().map(|path| args.stage(path)).transpose()?;
     let outlet = outlet.map_or_else(|| output::stdout(Format::Csv, TimeFormat::default()), Ok)?;
 
     let backdrop = args.backdrop.load(&args.input)?;
@@ -75,7 +74,10 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(skipped) = input.into_bad_rows().summary() {
         eprintln!("{skipped}");
     }
-    file.into_iter().chain(book_file).try_for_each(TableFile::commit)
+    if backdrop.left_dividends_unused() {
+        eprintln!("warning: no symbol of --dividends is in the input");
+    }
+    file.map_or(Ok(()), TableFile::commit)
 }
 
 impl Args {

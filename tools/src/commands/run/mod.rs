@@ -8,7 +8,7 @@ mod results;
 mod resume;
 
 use crate::exit::Failed;
-use crate::input::{InputOptions, RunFiles, RunInputs, Symbols};
+use crate::input::{InputOptions, RunFiles, RunInputs};
 use crate::progress::Progress;
 use crate::settings::{RunNotes, Settings, Simd, Spot, TermsOptions, Vol};
 use anyhow::Context;
@@ -109,7 +109,7 @@ fn price_with(
     let inputs = Inputs::new(files.market.clone(), files.asked.clone())?;
     let recorded_terms = args.terms.load(&args.input)?;
     args.input.columns.require_all_fitted()?;
-    let tables = recorded_terms.tables(&Symbols::new(inputs.symbols().to_vec()))?;
+    let tables = recorded_terms.tables(inputs.symbols())?;
     let terms = Terms { trading_year_ns: args.settings.volatility.year.ns, ..tables.terms() };
     if terms.dividends.is_empty() && !recorded_terms.dividends.is_empty() {
         eprintln!("warning: no symbol of --dividends is in the inputs");

@@ -9,7 +9,7 @@ use super::backdrop::Backdrop;
 use super::valuer::Valuer;
 use crate::input::cboe::{self, Chain, Listing};
 use crate::input::table::Table;
-use crate::output::Outlet;
+use crate::output::{Outlet, TableFile};
 use crate::progress::Progress;
 use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, parser::ValueSource};
@@ -23,7 +23,7 @@ pub fn price(
     args: &Args,
     backdrop: &Backdrop,
     outlet: Outlet,
-    book: Option<Outlet>,
+    book: Option<(Outlet, TableFile)>,
 ) -> Result<()> {
     let (method, simd) = (method(args)?, args.simd.level()?);
     let mut plain = Valuer::new(Method { greeks: false, ..method }, simd);
@@ -52,17 +52,18 @@ pub fn price(
     }
     drop(progress);
 
-    rows::write_quotes(&rows, outlet)?;
-    summarize(&chain, &rows, time_ns)?;
-    if let Some(book) = book {
+    // First, because a closed pipe ends the command quietly.
+    if let Some((book, file)) = book {
         rows::write_book(&rows, book)?;
+        file.commit()?;
         let kept = rows.iter().filter(|row| row.mid.vol().is_some()).count();
         eprintln!(
             "the book has {kept} contracts, and leaves out {} with no mid_iv",
             rows.len() - kept
         );
     }
-    Ok(())
+    rows::write_quotes(&rows, outlet)?;
+    summarize(&chain, &rows, time_ns)
 }
 
 /// A tree's error would show as ripples in the smile, so it is used only when asked for.
