@@ -5,6 +5,7 @@
 //! counts and sorts them. A new format is one file with a `read` function and a line in `format`.
 
 mod bad_row;
+pub mod capture;
 pub mod cboe;
 mod clock;
 mod collector;
