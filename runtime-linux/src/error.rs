@@ -27,6 +27,14 @@ pub enum Error {
         /// The system's reason.
         source: io::Error,
     },
+    /// Datagrams could not be taken from the network.
+    #[error("cannot {action}")]
+    Network {
+        /// What was tried.
+        action: String,
+        /// The system's reason.
+        source: io::Error,
+    },
     /// A file is not a whole `.tg` file.
     #[error("{file}, byte {offset}")]
     Format {
