@@ -7,6 +7,7 @@ mod dump;
 mod generate;
 mod price;
 mod run;
+mod serve;
 mod survey;
 mod sweep;
 

@@ -8,7 +8,21 @@ pub type Cause = std::borrow::Cow<'static, str>;
 
 /// A row that cannot be read: its file, line, column and cause.
 #[derive(Debug)]
-pub struct BadRow(String);
+pub struct BadRow(Box<Fault>);
+
+#[derive(Debug)]
+struct Fault {
+    place: String,
+    /// The column, if one is at fault, and the cause.
+    what: String,
+    is_of_cell: bool,
+}
+
+impl BadRow {
+    pub fn without_place(self) -> String {
+        self.0.what
+    }
+}
 
 /// A line of a text file, or a row or record of a binary one, counted from 1.
 #[derive(Clone, Copy)]
@@ -33,7 +47,11 @@ impl Place<'_> {
     /// A fault of the row as a whole.
     #[cold]
     pub fn bad_row(self, cause: impl fmt::Display) -> BadRow {
-        BadRow(format!("{self}: {cause}"))
+        BadRow(Box::new(Fault {
+            place: self.to_string(),
+            what: cause.to_string(),
+            is_of_cell: false,
+        }))
     }
 
     /// A fault of one cell.
@@ -42,7 +60,8 @@ impl Place<'_> {
         const SHOWN_BYTES: usize = 48;
         let shown = String::from_utf8_lossy(&cell[..cell.len().min(SHOWN_BYTES)]);
         let more = if cell.len() > SHOWN_BYTES { "..." } else { "" };
-        BadRow(format!("{self}, column {}: {shown:?}{more} {cause}", column.escape_debug()))
+        let what = format!("column {}: {shown:?}{more} {cause}", column.escape_debug());
+        BadRow(Box::new(Fault { place: self.to_string(), what, is_of_cell: true }))
     }
 }
 
@@ -54,7 +73,8 @@ impl fmt::Display for Place<'_> {
 
 impl fmt::Display for BadRow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        let Fault { place, what, is_of_cell } = &*self.0;
+        write!(f, "{place}{} {what}", if *is_of_cell { ',' } else { ':' })
     }
 }
 

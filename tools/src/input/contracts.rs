@@ -48,6 +48,10 @@ fn holds_occ(table: &Table, column: Column) -> bool {
 
 impl ContractColumns {
     pub fn find(table: &Table, options: &InputOptions) -> Result<Self> {
+        Self::with_roots(table, options, Roots::load(options)?)
+    }
+
+    pub(super) fn with_roots(table: &Table, options: &InputOptions, roots: Roots) -> Result<Self> {
         // Beside a strike, a column named `option` may be a mere label.
         let is_occ = |occ: &Column| !table.has(column::STRIKE) || holds_occ(table, *occ);
         let occ = table.find(column::OCC)?.filter(is_occ);
@@ -73,7 +77,7 @@ impl ContractColumns {
             vol: table.find(column::VOL)?,
             market_price: table.find(column::MARKET_PRICE)?,
             expiry_clock: ExpiryClock::new(options),
-            roots: Roots::load(options)?,
+            roots,
         })
     }
 

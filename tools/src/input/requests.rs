@@ -1,6 +1,7 @@
 //! Tables of requests, and of contracts, which are requests without a time.
 
 use super::contracts::{ContractColumns, Described};
+use super::roots::Roots;
 use super::table::{Column, Row, Table, Times, column};
 use super::{BadRow, Collector, InputOptions};
 use anyhow::Result;
@@ -8,7 +9,7 @@ use tickgate_core::record::Request;
 use tickgate_core::symbol::Name;
 use tickgate_core::tg::Contents;
 
-struct RequestColumns {
+pub(super) struct RequestColumns {
     times: Option<Times>,
     contract: ContractColumns,
     id: Option<Column>,
@@ -33,7 +34,13 @@ pub fn read(table: &mut Table, options: &InputOptions, into: &mut Collector) -> 
 
 impl RequestColumns {
     fn find(table: &Table, options: &InputOptions) -> Result<Self> {
-        let contract = ContractColumns::find(table, options)?;
+        let untimed = Self::untimed(table, options, Roots::load(options)?)?;
+        Ok(Self { times: Times::find(table, options)?, ..untimed })
+    }
+
+    /// Reads every row as a contract, whether or not it has a time.
+    pub fn untimed(table: &Table, options: &InputOptions, roots: Roots) -> Result<Self> {
+        let contract = ContractColumns::with_roots(table, options, roots)?;
         if !contract.has_symbols() {
             return Err(table.lacks(column::SYMBOL));
         }
@@ -41,16 +48,11 @@ impl RequestColumns {
             (table.find(column::DIVIDENDS)?, "--dividends"),
             (table.find(column::STEPS)?, "--steps"),
         ];
-        Ok(Self {
-            times: Times::find(table, options)?,
-            contract,
-            id: table.find(column::ID)?,
-            of_price,
-        })
+        Ok(Self { times: None, contract, id: table.find(column::ID)?, of_price })
     }
 
     /// The row's symbol, unless it is `*`, and its request, still on any symbol.
-    fn request(&mut self, row: Row) -> Result<(Option<Name>, Request), BadRow> {
+    pub fn request(&mut self, row: Row) -> Result<(Option<Name>, Request), BadRow> {
         for (column, flag) in self.of_price {
             if let Some(column) = row.filled(column) {
                 return Err(row.bad_cell(

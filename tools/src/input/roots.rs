@@ -43,6 +43,7 @@ impl Default for Root {
 }
 
 /// The built-in roots, under those of `--roots`, under `--symbol-map`.
+#[derive(Clone)]
 pub struct Roots {
     roots: HashMap<Name, Root>,
     symbol_map: HashMap<Name, Name>,

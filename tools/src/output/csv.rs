@@ -23,30 +23,65 @@ impl<W: Write> CsvTable<W> {
     }
 }
 
+/// Hands `take` a cell's text, not yet quoted.
+#[inline]
+fn spell(cell: Cell<'_>, time: TimeFormat, scratch: &mut Vec<u8>, take: impl FnOnce(&[u8])) {
+    match cell {
+        Cell::Absent => take(b""),
+        Cell::Number(number) => take(ryu::Buffer::new().format(number).as_bytes()),
+        Cell::Time(ns) if time == TimeFormat::Rfc3339 => {
+            scratch.clear();
+            print_time(ns, scratch);
+            take(scratch);
+        }
+        Cell::Time(integer) | Cell::Integer(integer) => {
+            take(itoa::Buffer::new().format(integer).as_bytes());
+        }
+        Cell::Verbatim(text)
+            if text.starts_with(['+', '-']) && text.parse().is_ok_and(f64::is_finite) =>
+        {
+            take(text.as_bytes())
+        }
+        Cell::Text(text) | Cell::Verbatim(text) if text.starts_with(GUARDED) => {
+            take(format!("'{text}").as_bytes());
+        }
+        Cell::Text(text) | Cell::Verbatim(text) => take(text.as_bytes()),
+    }
+}
+
+/// Writes single rows of any width, for a stream that is not one table.
+pub struct CsvLines {
+    writer: csv_core::Writer,
+    scratch: Vec<u8>,
+    time: TimeFormat,
+}
+
+impl CsvLines {
+    pub fn new(time: TimeFormat) -> Self {
+        Self { writer: csv_core::Writer::new(), scratch: Vec::new(), time }
+    }
+
+    pub fn append<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>, out: &mut Vec<u8>) {
+        for (index, cell) in cells.into_iter().enumerate() {
+            out.extend((index > 0).then_some(b','));
+            spell(cell, self.time, &mut self.scratch, |text| {
+                if self.writer.should_quote(text) {
+                    let doubled = |&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'));
+                    out.push(b'"');
+                    out.extend(text.iter().flat_map(doubled));
+                    out.push(b'"');
+                } else {
+                    out.extend_from_slice(text);
+                }
+            });
+        }
+        out.push(b'\n');
+    }
+}
+
 impl<W: Write> Encoder for CsvTable<W> {
     fn cell(&mut self, cell: Cell<'_>) {
-        let Self { row, scratch, .. } = self;
-        match cell {
-            Cell::Absent => row.push_field(b""),
-            Cell::Number(number) => row.push_field(ryu::Buffer::new().format(number).as_bytes()),
-            Cell::Time(ns) if self.time == TimeFormat::Rfc3339 => {
-                scratch.clear();
-                print_time(ns, scratch);
-                row.push_field(scratch);
-            }
-            Cell::Time(integer) | Cell::Integer(integer) => {
-                row.push_field(itoa::Buffer::new().format(integer).as_bytes());
-            }
-            Cell::Verbatim(text)
-                if text.starts_with(['+', '-']) && text.parse().is_ok_and(f64::is_finite) =>
-            {
-                row.push_field(text.as_bytes())
-            }
-            Cell::Text(text) | Cell::Verbatim(text) if text.starts_with(GUARDED) => {
-                row.push_field(format!("'{text}").as_bytes());
-            }
-            Cell::Text(text) | Cell::Verbatim(text) => row.push_field(text.as_bytes()),
-        }
+        spell(cell, self.time, &mut self.scratch, |text| self.row.push_field(text));
     }
 
     fn end_row(&mut self) -> io::Result<()> {
@@ -75,7 +110,11 @@ mod tests {
         cells.iter().for_each(|cell| table.cell(*cell));
         table.end_row().unwrap();
         table.finish().unwrap();
-        String::from_utf8(out).unwrap().split_once('\n').unwrap().1.trim_end().to_owned()
+        let mut alone = Vec::new();
+        CsvLines::new(time).append(cells.iter().copied(), &mut alone);
+        let row = str::from_utf8(&out).unwrap().split_once('\n').unwrap().1;
+        assert_eq!(row.as_bytes(), alone);
+        row.trim_end().to_owned()
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod records;
 mod table;
 
 pub use aligned::aligned;
+pub use csv::CsvLines;
 pub use destination::{Destination, Staged, TableFile};
-pub use records::{Selection, export, right_name, style_name};
+pub use records::{ResultColumns, Selection, export, right_name, style_name};
 pub use table::{Cell, Column, Format, Outlet, Table, TimeFormat, Type, stdout};

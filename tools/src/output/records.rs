@@ -193,7 +193,35 @@ fn request_fields(reader: &Reader) -> anyhow::Result<Vec<Field<Request>>> {
 }
 
 fn result_fields(reader: &Reader, timing: bool) -> anyhow::Result<Vec<Field<Priced>>> {
-    let groups = reader.header().columns;
+    let mut groups = reader.header().columns;
+    if groups.has(Columns::EARLY_EXERCISE) && used(reader, vec![EXERCISES])?.is_empty() {
+        let others = [Columns::GREEKS, Columns::IMPLIED_VOL, Columns::STD_ERROR].into_iter();
+        groups = others.filter(|group| groups.has(*group)).fold(Columns::NONE, Columns::with);
+    }
+    Ok(fields_of_groups(groups, timing))
+}
+
+/// The columns of results that come one at a time, so that any of their groups may yet be used.
+pub struct ResultColumns(Vec<Field<Priced>>);
+
+impl ResultColumns {
+    pub fn new(groups: Columns) -> Self {
+        Self(fields_of_groups(groups, false))
+    }
+
+    pub fn header(&self) -> impl Iterator<Item = Cell<'static>> {
+        self.0.iter().map(|field| Cell::Text(field.column().name))
+    }
+
+    pub fn row<'a>(&self, result: &'a Priced, symbol: &'a str) -> impl Iterator<Item = Cell<'a>> {
+        self.0.iter().map(|field| field.cell(result, symbol))
+    }
+}
+
+const EXERCISES: Field<Priced> =
+    Integer("exercises_per_year", |result| exercises_per_year(result.style()));
+
+fn fields_of_groups(groups: Columns, timing: bool) -> Vec<Field<Priced>> {
     let mut fields: Vec<Field<Priced>> = vec![
         Integer("seq", |result| Some(result.seq as i64)),
         Text("id", |result| result.id.as_str()),
@@ -212,8 +240,7 @@ fn result_fields(reader: &Reader, timing: bool) -> anyhow::Result<Vec<Field<Pric
         Text("status", |result| result.status().name()),
     ];
     if groups.has(Columns::EARLY_EXERCISE) {
-        let exercises = |result: &Priced| exercises_per_year(result.style());
-        fields.extend(used(reader, vec![Integer("exercises_per_year", exercises)])?);
+        fields.push(EXERCISES);
     }
     if groups.has(Columns::GREEKS) {
         fields.push(Number("delta", |result| present(result.delta)));
@@ -233,7 +260,7 @@ fn result_fields(reader: &Reader, timing: bool) -> anyhow::Result<Vec<Field<Pric
         fields.push(Integer("start_ns", |result| Some(result.start_ns)));
         fields.push(Integer("end_ns", |result| Some(result.end_ns)));
     }
-    Ok(fields)
+    fields
 }
 
 pub fn right_name(right: Right) -> &'static str {

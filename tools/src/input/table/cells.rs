@@ -16,7 +16,7 @@ impl Splitter {
 
     /// Takes the row that starts on the current line. A quoted cell may go on over later lines.
     pub fn read(&mut self, lines: &mut Lines, cells: &mut Cells) -> Result<()> {
-        cells.clear_for_line();
+        cells.clear_for(MAX_LINE_BYTES);
         let first_line = lines.place().line;
         loop {
             self.feed(lines.line(), cells);
@@ -31,13 +31,14 @@ impl Splitter {
         }
     }
 
-    /// Takes one line as a row, whatever its quotes.
-    pub fn read_line(&mut self, line: &[u8], cells: &mut Cells) {
+    /// Takes one line as a row, and says whether it closes its quotes.
+    pub fn read_line(&mut self, line: &[u8], cells: &mut Cells) -> bool {
         self.0.reset();
-        cells.clear_for_line();
+        cells.clear_for(line.len());
         self.feed(line, cells);
-        self.feed(b"\n", cells);
+        let is_whole = self.feed(b"\n", cells) == ReadRecordResult::Record;
         self.0.reset();
+        is_whole
     }
 
     fn feed(&mut self, text: &[u8], cells: &mut Cells) -> ReadRecordResult {
@@ -81,9 +82,9 @@ impl Cells {
         (self.used_bytes, self.count) = (end, self.count + 1);
     }
 
-    fn clear_for_line(&mut self) {
+    fn clear_for(&mut self, line_bytes: usize) {
         self.clear();
-        self.make_room(MAX_LINE_BYTES + 1, MAX_LINE_BYTES + 2);
+        self.make_room(line_bytes + 1, line_bytes + 2);
     }
 
     #[inline]

@@ -8,9 +8,9 @@ use crate::input::lines::Lines;
 
 /// How far down the header may stand, in lines that are not blank.
 pub const MAX_HEADER_LINE: usize = 50;
-const DELIMITERS: [u8; 4] = *b",;\t|";
+pub const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A title is unlikely to name this many columns.
-const CONVINCING_NAMES: usize = 3;
+pub const CONVINCING_NAMES: usize = 3;
 
 /// Where the header is, and what parts the cells.
 pub struct Dialect {
@@ -55,30 +55,50 @@ impl Dialect {
 
     /// The decimal mark of the coming rows, unless they leave it in doubt.
     pub fn decimal_mark(&self, lines: &Lines, header: &Header) -> Option<DecimalMark> {
-        let numeric =
-            header.meanings.iter().filter(|it| column::is_among(it.0.as_bytes(), NUMERIC));
-        let numeric: Vec<usize> = numeric.map(|(_, index)| *index).collect();
+        let (numeric, mut marks) = (numeric_columns(header), Marks::default());
         let (mut splitter, mut cells) = (Splitter::new(self.delimiter), Cells::default());
-        let (mut points, mut commas, mut any_comma) = (false, false, false);
         for line in lines.preview() {
             splitter.read_line(line, &mut cells);
-            for text in numeric.iter().filter_map(|&index| str::from_utf8(cells.get(index)).ok()) {
-                let shown = number::mark_shown_by(text.trim_matches(|c: char| !c.is_ascii_digit()));
-                points |= shown == Some(DecimalMark::Point);
-                commas |= shown == Some(DecimalMark::Comma);
-                any_comma |= text.contains(',');
-            }
+            marks.see(&cells, &numeric);
         }
-        match (points, commas) {
+        marks.decimal_mark(self.delimiter)
+    }
+}
+
+pub fn numeric_columns(header: &Header) -> Vec<usize> {
+    let numeric = header.meanings.iter().filter(|it| column::is_among(it.0.as_bytes(), NUMERIC));
+    numeric.map(|(_, index)| *index).collect()
+}
+
+/// What some rows' numbers show of their decimal mark.
+#[derive(Default)]
+pub struct Marks {
+    points: bool,
+    commas: bool,
+    any_comma: bool,
+}
+
+impl Marks {
+    pub fn see(&mut self, cells: &Cells, numeric: &[usize]) {
+        for text in numeric.iter().filter_map(|&index| str::from_utf8(cells.get(index)).ok()) {
+            let shown = number::mark_shown_by(text.trim_matches(|c: char| !c.is_ascii_digit()));
+            self.points |= shown == Some(DecimalMark::Point);
+            self.commas |= shown == Some(DecimalMark::Comma);
+            self.any_comma |= text.contains(',');
+        }
+    }
+
+    pub fn decimal_mark(&self, delimiter: u8) -> Option<DecimalMark> {
+        match (self.points, self.commas) {
             (true, false) => Some(DecimalMark::Point),
             (false, true) => Some(DecimalMark::Comma),
             // Semicolons come from the countries that group thousands with a point.
-            (false, false) if self.delimiter != b';' && !any_comma => Some(DecimalMark::Point),
+            (false, false) if delimiter != b';' && !self.any_comma => Some(DecimalMark::Point),
             _ => None,
         }
     }
 }
 
-fn is_number(cell: &[u8]) -> bool {
+pub fn is_number(cell: &[u8]) -> bool {
     cell.first().is_some_and(u8::is_ascii_digit)
 }

@@ -4,6 +4,7 @@
 mod cells;
 pub mod column;
 mod dialect;
+mod fed;
 mod jsonl;
 mod mapping;
 mod number;
@@ -24,6 +25,7 @@ use super::lines::Lines;
 use super::source::Source;
 use anyhow::{Result, anyhow, bail};
 use cells::Cells;
+use fed::FedRows;
 use jsonl::JsonRows;
 use mapping::Header;
 use std::path::Path;
@@ -50,6 +52,7 @@ pub struct Table<'a> {
 
 enum Rows<'a> {
     Text(Box<TextRows<'a>>),
+    Fed(Box<FedRows>),
     Json(JsonRows),
     Parquet(ParquetRows),
 }
@@ -87,6 +90,7 @@ impl<'a> Table<'a> {
     fn of_rows(name: String, rows: Rows<'a>, options: &InputOptions) -> Result<Self> {
         let given = match &rows {
             Rows::Text(text) => &text.names,
+            Rows::Fed(fed) => &fed.names,
             Rows::Json(json) => &json.names,
             Rows::Parquet(parquet) => &parquet.names,
         };
@@ -135,6 +139,8 @@ impl<'a> Table<'a> {
             |cells: &Cells| str::from_utf8(cells.get(column.0)).is_ok_and(|text| test(text.trim()));
         match &self.rows {
             Rows::Text(text) => text.previews(test),
+            // Any row may yet come.
+            Rows::Fed(_) => true,
             Rows::Json(json) => json.previews(test),
             Rows::Parquet(parquet) => parquet.previews(test),
         }
@@ -207,6 +213,7 @@ impl<'a> Table<'a> {
             let cells = &mut self.cells;
             let (line, fault) = match &mut self.rows {
                 Rows::Text(text) => (text.read(cells)?, text.misfit(cells)),
+                Rows::Fed(_) => (None, None),
                 Rows::Json(json) => (json.read(cells)?, json.fault.take()),
                 Rows::Parquet(parquet) => (parquet.read(cells)?, None),
             };
@@ -216,15 +223,20 @@ impl<'a> Table<'a> {
                 return Ok(Some(Err(fault)));
             }
             if self.cells.filled() > 0 {
-                self.cells.truncate(self.given_columns());
-                self.header.constants.iter().for_each(|cell| self.cells.push(cell.as_bytes()));
+                self.add_constants();
                 return Ok(Some(Ok(())));
             }
         }
     }
 
+    #[inline]
+    fn add_constants(&mut self) {
+        self.cells.truncate(self.given_columns());
+        self.header.constants.iter().for_each(|cell| self.cells.push(cell.as_bytes()));
+    }
+
     fn is_csv(&self) -> bool {
-        matches!(self.rows, Rows::Text(_))
+        matches!(self.rows, Rows::Text(_) | Rows::Fed(_))
     }
 
     fn given_columns(&self) -> usize {

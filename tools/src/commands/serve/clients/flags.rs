@@ -1,0 +1,45 @@
+//! The flags that say how clients come in.
+
+use crate::duration::Duration;
+use crate::output::TimeFormat;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Clients")]
+pub struct ClientFlags {
+    /// Take clients over TCP. A bare port is on loopback, and port 0 picks a free one
+    #[arg(long, value_name = "[HOST:]PORT", value_parser = parse_address)]
+    pub(super) listen: Option<SocketAddr>,
+
+    /// Take clients on this Unix socket
+    #[arg(long, value_name = "PATH")]
+    pub(super) socket: Option<PathBuf>,
+
+    /// Take requests on standard input, and answer on standard output [default without --listen or --socket]
+    #[arg(long)]
+    pub(super) stdin: bool,
+
+    /// The most clients at a time
+    #[arg(long, value_name = "N", default_value_t = 256)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub(super) max_clients: u32,
+
+    /// Cut off a client that has read none of its waiting answers for this long
+    #[arg(long, value_name = "DURATION", default_value = "10s")]
+    pub(super) client_timeout: Duration,
+
+    /// How times are written
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) time: TimeFormat,
+}
+
+/// An address to listen on, as `[HOST:]PORT`.
+pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.parse::<u16>() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let advice = "write a port from 0 to 65535, or HOST:PORT such as 0.0.0.0:7000 or [::1]:7000";
+    let mut addresses = text.to_socket_addrs().map_err(|error| format!("{error}; {advice}"))?;
+    addresses.next().ok_or_else(|| advice.to_owned())
+}

@@ -1,0 +1,134 @@
+//! What clients say and what they are told, in either encoding.
+
+use super::binary;
+use crate::output::{Cell, CsvLines, ResultColumns, TimeFormat};
+use tickgate_core::record::{Contract, Priced, Request};
+use tickgate_core::symbol::Name;
+use tickgate_core::tg::Columns;
+
+/// What a client wants of the engine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ask {
+    /// Price this once. The id may be empty.
+    Price { symbol: Name, contract: Contract, id: Name },
+    /// Put this in the book, in place of any contract with its id. No symbol is `*`.
+    Add { symbol: Option<Name>, contract: Contract, id: Name },
+    /// Take this out of the book.
+    Remove { id: Name },
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Message {
+    Ask(Ask),
+    Name(Name),
+    /// No symbols stand for all.
+    Subscribe(Vec<Name>),
+    Unsubscribe(Vec<Name>),
+}
+
+impl Message {
+    pub fn price(symbol: Option<Name>, request: &Request) -> Result<Self, String> {
+        let symbol = symbol.ok_or("the symbol * is for contracts: a request names its symbol")?;
+        let (symbol, id) = (printable(symbol, "symbol")?, printable(request.id, "id")?);
+        Ok(Self::Ask(Ask::Price { symbol, contract: request.contract(), id }))
+    }
+
+    pub fn add(symbol: Option<Name>, request: &Request) -> Result<Self, String> {
+        let symbol = symbol.map(|symbol| printable(symbol, "symbol")).transpose()?;
+        let id = required(request.id, "id")?;
+        Ok(Self::Ask(Ask::Add { symbol, contract: request.contract(), id }))
+    }
+
+    pub fn remove(id: Name) -> Result<Self, String> {
+        Ok(Self::Ask(Ask::Remove { id: required(id, "id")? }))
+    }
+}
+
+/// Names reach other clients and the log, where they must not start a line of their own.
+fn printable(name: Name, what: &str) -> Result<Name, String> {
+    if name.as_str().contains(char::is_control) {
+        return Err(format!("the {what} {name:?} holds a control character"));
+    }
+    Ok(name)
+}
+
+pub fn required(name: Name, what: &str) -> Result<Name, String> {
+    if name == Name::EMPTY {
+        return Err(format!("the {what} is empty, and needs a value"));
+    }
+    printable(name, what)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Text,
+    Binary,
+}
+
+pub struct Encoder {
+    columns: ResultColumns,
+    csv: CsvLines,
+    /// The result that is going to subscribers, in each encoding that one has wanted.
+    shared: [Vec<u8>; 2],
+}
+
+impl Encoder {
+    pub fn new(columns: Columns, time: TimeFormat) -> Self {
+        let (columns, csv) = (ResultColumns::new(columns), CsvLines::new(time));
+        Self { columns, csv, shared: Default::default() }
+    }
+
+    pub fn greeting(&mut self, encoding: Encoding, out: &mut Vec<u8>) {
+        match encoding {
+            Encoding::Text => self.csv.append(self.columns.header(), out),
+            Encoding::Binary => out.extend(binary::MAGIC),
+        }
+    }
+
+    pub fn result(
+        &mut self,
+        encoding: Encoding,
+        result: &Priced,
+        symbol: &Name,
+        out: &mut Vec<u8>,
+    ) {
+        match encoding {
+            Encoding::Text => self.csv.append(self.columns.row(result, symbol.as_str()), out),
+            Encoding::Binary => binary::append_result(result, symbol, out),
+        }
+    }
+
+    /// As [`Self::result`], but encoded only once until [`Self::forget_shared`].
+    pub fn shared_result(&mut self, encoding: Encoding, result: &Priced, symbol: &Name) -> &[u8] {
+        let mut bytes = std::mem::take(&mut self.shared[encoding as usize]);
+        if bytes.is_empty() {
+            self.result(encoding, result, symbol, &mut bytes);
+        }
+        self.shared[encoding as usize] = bytes;
+        &self.shared[encoding as usize]
+    }
+
+    pub fn forget_shared(&mut self) {
+        self.shared.iter_mut().for_each(Vec::clear);
+    }
+
+    /// What became of the line or record that has this `number`, when that is not a result.
+    pub fn reply(
+        &mut self,
+        encoding: Encoding,
+        number: u64,
+        outcome: Result<(), &str>,
+        out: &mut Vec<u8>,
+    ) {
+        let line = Cell::Integer(number as i64);
+        match (encoding, outcome) {
+            (Encoding::Text, Ok(())) => self.csv.append([Cell::Text("#ok"), line], out),
+            (Encoding::Text, Err(cause)) => {
+                let cause = &cause[..cause.floor_char_boundary(binary::CAUSE_BYTES)];
+                let cause = cause.replace(char::is_control, " ");
+                self.csv.append([Cell::Text("#error"), line, Cell::Text(&cause)], out);
+            }
+            (Encoding::Binary, _) => binary::append_reply(number, outcome, out),
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! The clients' side of the service: connections, their protocol and their limits.
+//!
+//! One thread polls all of it, and nothing here waits. A turn reads a client's lines or records and
+//! hands over what they ask; replies gather in its outbox, and leave only in [`Clients::flush`].
+
+mod binary;
+mod client;
+mod doors;
+mod flags;
+mod inbox;
+mod message;
+mod outbox;
+mod stdio;
+mod subscription;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use flags::{ClientFlags, parse_address};
+pub use message::Ask;
+
+use crate::input::{InputOptions, RequestLines};
+use anyhow::{Context, Result};
+use client::{Client, Desk};
+use doors::Door;
+use message::{Encoder, Encoding};
+use mio::{Events, Interest, Poll, Token};
+use socket2::Socket;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::os::fd::AsRawFd;
+use std::time::{Duration, Instant};
+use stdio::Stdio;
+use tickgate_core::record::Priced;
+use tickgate_core::symbol::Name;
+use tickgate_core::tg::Columns;
+
+/// The most lines or records of one client that are read before the next one's turn.
+const TURN_MESSAGES: usize = 64;
+const ACCEPTS_PER_POLL: usize = 8;
+const LAST_FLUSH: Duration = Duration::from_secs(1);
+
+/// What has become of clients and their messages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Clients that are there now.
+    pub connected: u64,
+    /// Those of them that subscribe.
+    pub subscribers: u64,
+    /// Connections that were let in.
+    pub accepted: u64,
+    /// Connections that were turned away by `--max-clients`.
+    pub refused: u64,
+    /// Times that a connection had to wait, as for a file descriptor.
+    pub accept_failures: u64,
+    /// Clients that were dropped for not reading.
+    pub cut_off: u64,
+    /// Lines and records that could not be read.
+    pub bad_lines: u64,
+    /// Asks that the service would not take.
+    pub declined: u64,
+    /// Values of the book that a later one replaced while a subscriber was behind.
+    pub conflated: u64,
+    /// Replies and values of the book that were never written, because their client had gone.
+    pub undelivered: u64,
+}
+
+/// Every client of the service.
+pub struct Clients {
+    poll: Poll,
+    events: Events,
+    /// Each one's token is its index.
+    doors: Vec<Door>,
+    stdio: Option<Stdio>,
+    /// By token. None is used twice, so a late result cannot reach a later client.
+    clients: BTreeMap<Token, Box<Client>>,
+    next_token: Token,
+    /// Those with input to take, in the order of their turns.
+    to_read: VecDeque<Token>,
+    /// Those with output, or whose state has changed.
+    to_write: Vec<Token>,
+    subscribers: BTreeSet<Token>,
+    /// Who asked for each price that is still to come.
+    askers: VecDeque<Token>,
+    lines: RequestLines,
+    desk: Desk,
+    max_clients: usize,
+    patience: Duration,
+}
+
+impl Clients {
+    /// Opens every way in that `flags` name. `columns` are the results' optional groups.
+    pub fn open(flags: &ClientFlags, input: &InputOptions, columns: Columns) -> Result<Self> {
+        let lines = RequestLines::new(input)?;
+        let poll = Poll::new().context("cannot wait for clients")?;
+        let tcp = flags.listen.map(Door::tcp).transpose()?;
+        let unix = flags.socket.as_deref().map(Door::unix).transpose()?;
+        let doors: Vec<Door> = tcp.into_iter().chain(unix).collect();
+        for (index, door) in doors.iter().enumerate() {
+            watch(&poll, &door.listener, Token(index)).context("cannot wait for clients")?;
+            eprintln!("listening on {}", door.address);
+        }
+        let mut clients = Self {
+            poll,
+            events: Events::with_capacity(256),
+            next_token: Token(doors.len()),
+            doors,
+            stdio: None,
+            clients: BTreeMap::new(),
+            to_read: VecDeque::new(),
+            to_write: Vec::new(),
+            subscribers: BTreeSet::new(),
+            askers: VecDeque::new(),
+            lines,
+            desk: Desk { encoder: Encoder::new(columns, flags.time), counts: Counts::default() },
+            max_clients: flags.max_clients as usize,
+            patience: Duration::from_nanos(flags.client_timeout.ns.unsigned_abs()),
+        };
+        if flags.stdin || clients.doors.is_empty() {
+            let (stdio, socket) = Stdio::start().context("cannot serve standard input")?;
+            // A pager may well stop reading for a while, and it holds no slot that another wants.
+            clients.admit(socket, "standard input".to_owned(), None)?;
+            clients.stdio = Some(stdio);
+        }
+        Ok(clients)
+    }
+
+    /// Accepts, reads, and hands at most `room` asks to `take`, fairly among clients. A refusal
+    /// from `take` goes back to its client, and no result may follow. True if anything happened.
+    pub fn poll(
+        &mut self,
+        mut room: usize,
+        take: &mut dyn FnMut(Ask) -> Result<(), String>,
+    ) -> bool {
+        let mut happened = self.gather_events() | self.accept();
+        for waiting in (1..=self.to_read.len()).rev() {
+            let Some(token) = self.to_read.pop_front_if(|_| room > 0) else { break };
+            let Some(client) = self.clients.get_mut(&token) else { continue };
+            let share = room.div_ceil(waiting).min(TURN_MESSAGES);
+            client.take_turn(share, &mut self.desk, &mut |ask| {
+                room -= 1;
+                let is_price = matches!(ask, Ask::Price { .. });
+                take(ask).inspect(|()| self.askers.extend(is_price.then_some(token)))
+            });
+            if client.subscription.is_any() {
+                self.subscribers.insert(token);
+            } else {
+                self.subscribers.remove(&token);
+            }
+            client.awaits_turn = false;
+            client.queue_to_read(token, &mut self.to_read);
+            client.queue_to_write(token, &mut self.to_write);
+            happened = true;
+        }
+        happened
+    }
+
+    /// Takes every result, in order. One without a place in the book answers the oldest price that
+    /// was asked; the others go to subscribers.
+    pub fn deliver(&mut self, result: &Priced, symbol: &Name) {
+        let Some(place) = result.place_in_book() else {
+            let asker = self.askers.pop_front();
+            match asker.and_then(|token| Some((token, self.clients.get_mut(&token)?))) {
+                Some((token, client)) => {
+                    let encoding = client.encoding();
+                    client
+                        .outbox
+                        .answer(|out| self.desk.encoder.result(encoding, result, symbol, out));
+                    client.queue_to_write(token, &mut self.to_write);
+                }
+                None => self.desk.counts.undelivered += 1,
+            }
+            return;
+        };
+        self.desk.encoder.forget_shared();
+        for token in &self.subscribers {
+            let Some(client) = self.clients.get_mut(token) else { continue };
+            if client.subscription.covers(symbol) {
+                client.publish(place, result, symbol, &mut self.desk);
+                client.queue_to_write(*token, &mut self.to_write);
+            }
+        }
+    }
+
+    /// Writes what can be written now, and lets go of the clients that are done or too slow.
+    pub fn flush(&mut self) {
+        self.to_write.retain(|token| {
+            let Some(client) = self.clients.get_mut(token) else { return false };
+            let slowness = client.write(&mut self.desk).err();
+            if let Some(slowness) = &slowness {
+                eprintln!("cut off {client}: {slowness}");
+                self.desk.counts.cut_off += 1;
+            }
+            if slowness.is_some() || client.is_done() {
+                self.desk.counts.undelivered += client.outbox.discard();
+                self.clients.remove(token);
+                self.subscribers.remove(token);
+                return false;
+            }
+            client.queue_to_read(*token, &mut self.to_read);
+            client.awaits_flush = client.has_output();
+            client.awaits_flush
+        });
+    }
+
+    /// Whether standard input was the only way in, and all that it asked for has been written.
+    pub fn is_finished(&self) -> bool {
+        self.doors.is_empty() && self.clients.is_empty() && self.is_stdout_written()
+    }
+
+    /// Gives clients a second to take what is left, and hangs up. It fails if standard input could
+    /// not be read, or standard output not be written.
+    pub fn close(&mut self) -> Result<()> {
+        let deadline = Instant::now() + LAST_FLUSH;
+        let goes_on = || {
+            std::thread::sleep(Duration::from_millis(1));
+            Instant::now() < deadline
+        };
+        self.doors.clear();
+        self.flush();
+        while !self.to_write.is_empty() && goes_on() {
+            self.gather_events();
+            self.flush();
+        }
+        for mut client in std::mem::take(&mut self.clients).into_values() {
+            self.desk.counts.undelivered += client.outbox.discard();
+        }
+        self.subscribers.clear();
+        while !self.is_stdout_written() && goes_on() {}
+        self.stdio.take().map_or(Ok(()), Stdio::finish)
+    }
+
+    pub fn counts(&self) -> Counts {
+        let (connected, subscribers) = (self.clients.len() as u64, self.subscribers.len() as u64);
+        Counts { connected, subscribers, ..self.desk.counts }
+    }
+
+    fn is_stdout_written(&self) -> bool {
+        self.stdio.as_ref().is_none_or(Stdio::is_written)
+    }
+
+    /// The one call to the kernel that an idle poll makes.
+    fn gather_events(&mut self) -> bool {
+        // Only a signal can make it fail, and the events then come next time.
+        if self.poll.poll(&mut self.events, Some(Duration::ZERO)).is_err() {
+            return false;
+        }
+        for event in &self.events {
+            let token = event.token();
+            if let Some(door) = self.doors.get_mut(token.0) {
+                door.knock();
+            } else if let Some(client) = self.clients.get_mut(&token) {
+                client.notice(event);
+                client.queue_to_read(token, &mut self.to_read);
+                client.queue_to_write(token, &mut self.to_write);
+            }
+        }
+        !self.events.is_empty()
+    }
+
+    fn accept(&mut self) -> bool {
+        let mut happened = false;
+        for index in 0..self.doors.len() {
+            for _ in 0..ACCEPTS_PER_POLL {
+                let counts = &mut self.desk.counts;
+                let Some((socket, peer)) = self.doors[index].accept(counts) else { break };
+                happened = true;
+                if self.clients.len() >= self.max_clients {
+                    self.refuse(&socket);
+                } else if let Err(error) = self.admit(socket, peer, Some(self.patience)) {
+                    eprintln!("warning: {error:#}");
+                    self.desk.counts.accept_failures += 1;
+                }
+            }
+        }
+        happened
+    }
+
+    fn admit(&mut self, socket: Socket, peer: String, patience: Option<Duration>) -> Result<()> {
+        let token = self.next_token;
+        watch(&self.poll, &socket, token).with_context(|| format!("cannot serve {peer}"))?;
+        self.next_token.0 += 1;
+        self.clients.insert(token, Box::new(Client::new(socket, peer, &self.lines, patience)));
+        self.desk.counts.accepted += 1;
+        Ok(())
+    }
+
+    fn refuse(&mut self, socket: &Socket) {
+        let cause = format!("the service has its {} clients (--max-clients)", self.max_clients);
+        if self.desk.counts.refused == 0 {
+            eprintln!("warning: connections are being refused: {cause}");
+        }
+        self.desk.counts.refused += 1;
+        let mut line = Vec::new();
+        self.desk.encoder.reply(Encoding::Text, 0, Err(&cause), &mut line);
+        // It fits a new socket's buffer, so this fails only if nobody is left to tell.
+        let _ = socket.set_nonblocking(true).and_then(|()| socket.send(&line));
+    }
+}
+
+/// Events come when a socket's state changes, so whoever owns it remembers that it is ready.
+fn watch(poll: &Poll, socket: &Socket, token: Token) -> std::io::Result<()> {
+    socket.set_nonblocking(true)?;
+    let interest = Interest::READABLE | Interest::WRITABLE;
+    poll.registry().register(&mut mio::unix::SourceFd(&socket.as_raw_fd()), token, interest)
+}

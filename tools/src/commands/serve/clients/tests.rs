@@ -1,0 +1,1 @@
+//! Clients on real sockets, with a made-up engine.

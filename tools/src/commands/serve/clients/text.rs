@@ -1,0 +1,57 @@
+//! The text encoding: the lines of a requests file, and commands that start with `!`.
+
+use super::message::{Message, required};
+use crate::input::RequestLines;
+use crate::input::table::unescape;
+use tickgate_core::symbol::Name;
+
+const COMMANDS: &str = "!add, !remove, !subscribe, !unsubscribe and !name";
+
+/// What a line says. A header or a blank line says nothing.
+pub fn parse(line: &[u8], rows: &mut RequestLines) -> Result<Option<Message>, String> {
+    if line.trim_ascii().is_empty() {
+        return Ok(None);
+    }
+    let Some(command) = line.strip_prefix(b"!") else {
+        let row = rows.row_or_header(line)?;
+        return row.map(|(symbol, request)| Message::price(symbol, &request)).transpose();
+    };
+    let mut parts = command.splitn(2, |&byte| byte == b' ');
+    let (verb, rest) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let text = || str::from_utf8(rest).map_err(|_| "it is not UTF-8");
+    let message = match &verb.to_ascii_lowercase()[..] {
+        b"add" => {
+            let (symbol, request) = rows.row(rest)?.ok_or("!add needs a row after it")?;
+            Message::add(symbol, &request)?
+        }
+        b"remove" => Message::remove(name(text()?, "id")?)?,
+        b"subscribe" => Message::Subscribe(symbols(text()?)?),
+        b"unsubscribe" => Message::Unsubscribe(symbols(text()?)?),
+        b"name" => Message::Name(name(text()?, "name")?),
+        _ => return Err(format!("it is no command: there are {COMMANDS}")),
+    };
+    Ok(Some(message))
+}
+
+/// A name as it is, or as a result's cell has it.
+fn name(text: &str, what: &str) -> Result<Name, String> {
+    let text = text.trim();
+    let quoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let text = quoted.map_or_else(|| text.to_owned(), |inner| inner.replace("\"\"", "\""));
+    let name = Name::new(unescape(&text));
+    required(name.map_err(|cause| format!("the {what} cannot be kept: {cause}"))?, what)
+}
+
+fn symbols(text: &str) -> Result<Vec<Name>, String> {
+    if matches!(text.trim(), "" | "*") {
+        return Ok(Vec::new());
+    }
+    let symbol = |text: &str| match text.trim() {
+        "*" => Err("* stands for every symbol, and so stands alone".to_owned()),
+        text if text.contains(' ') && !text.starts_with('"') => {
+            Err("part symbols with commas, and quote one that has a blank in it".to_owned())
+        }
+        text => name(text, "symbol"),
+    };
+    text.split(',').map(symbol).collect()
+}
