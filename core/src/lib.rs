@@ -11,6 +11,7 @@ extern crate std;
 mod arena;
 mod block;
 mod fault;
+pub mod feed;
 pub mod gate;
 mod matching;
 pub mod pipeline;

@@ -1,0 +1,162 @@
+//! Decodes several feeds at once.
+
+use super::channel::Channel;
+use super::classifier::{Classifier, Route};
+use super::symbols::Taker;
+use super::{Counters, Feed, Message, Wanted};
+use crate::arena::{Arena, OutOfMemory, total};
+use crate::symbol::{MAX_SYMBOLS, SymbolTable};
+use core::net::SocketAddrV4;
+
+/// The most feeds that one decoder takes.
+pub const MAX_FEEDS: usize = 64;
+
+/// Takes packets, and gives each feed's messages once and in order.
+///
+/// Feeds go by their index in the list that it was made from, and a method panics if given another.
+/// Messages go to a closure, with their feed's index. Every call must be given the same
+/// [`SymbolTable`], to which the caller may add in between.
+pub struct Decoder<'m> {
+    classifier: &'m mut Classifier,
+    channels: &'m mut [Channel<'m>],
+    wanted: Wanted,
+    muted: &'m mut [u64],
+    unclassified: u64,
+}
+
+impl<'m> Decoder<'m> {
+    /// What [`Self::new`] takes from its arena.
+    pub fn bytes_for(feeds: &[Feed]) -> usize {
+        let own = total(&[
+            Arena::bytes_for::<Classifier>(1),
+            Arena::bytes_for::<Channel>(feeds.len()),
+            Arena::bytes_for::<u64>(MAX_SYMBOLS / 64),
+        ]);
+        feeds.iter().map(Channel::bytes_for).fold(own, usize::saturating_add)
+    }
+
+    /// A decoder that wants everything, and has no address yet. It copies the tables.
+    ///
+    /// # Panics
+    /// If there are over [`MAX_FEEDS`], or one has too many layouts or too wide a discriminant.
+    pub fn new(feeds: &[Feed], arena: &mut Arena<'m>) -> Result<Self, OutOfMemory> {
+        assert!(feeds.len() <= MAX_FEEDS);
+        Ok(Self {
+            classifier: arena.place(Classifier::EMPTY)?,
+            channels: arena.slice_with(feeds.len(), |arena, at| Channel::new(&feeds[at], arena))?,
+            wanted: Wanted::ALL,
+            muted: arena.filled(MAX_SYMBOLS / 64, 0)?,
+            unclassified: 0,
+        })
+    }
+
+    /// Makes `address` a feed's line A, or next its line B. False if it has both, or the address is taken.
+    #[must_use]
+    pub fn listen(&mut self, feed: usize, address: SocketAddrV4) -> bool {
+        assert!(feed < self.channels.len());
+        self.classifier.add(feed, address)
+    }
+
+    /// The feed that listens to `address`.
+    #[inline]
+    pub fn feed_at(&self, address: SocketAddrV4) -> Option<usize> {
+        self.classifier.route(address).map(|route| route.feed.into())
+    }
+
+    /// Whether `packet` is well formed for a feed, and has its signature or a message of its types.
+    pub fn recognizes(&self, feed: usize, packet: &[u8]) -> bool {
+        self.channels[feed].recognizes(packet)
+    }
+
+    /// Changes what is parsed from now on.
+    pub fn want(&mut self, wanted: Wanted) {
+        self.wanted = wanted;
+    }
+
+    /// Makes a symbol of the table unwanted, or wanted again.
+    pub fn mute(&mut self, symbol: u32, muted: bool) {
+        if let Some(bits) = self.muted.get_mut(symbol as usize / 64) {
+            *bits = *bits & !(1 << (symbol % 64)) | u64::from(muted) << (symbol % 64);
+        }
+    }
+
+    /// Gives a feed the moment from which its times of day count.
+    pub fn set_midnight(&mut self, feed: usize, midnight_ns: i64) {
+        self.channels[feed].parser.midnight_ns = Some(midnight_ns);
+    }
+
+    /// Takes a UDP payload that arrived at `now_ns`, in nanoseconds since the epoch.
+    pub fn packet(
+        &mut self,
+        destination: SocketAddrV4,
+        payload: &[u8],
+        now_ns: i64,
+        symbols: &mut SymbolTable,
+        give: impl FnMut(usize, Message),
+    ) {
+        let Some(Route { feed, line }) = self.classifier.route(destination) else {
+            self.unclassified += 1;
+            return;
+        };
+        let (channel, mut taker) = self.channel(feed.into(), symbols, give);
+        channel.packet(line.into(), payload, now_ns, &mut taker);
+    }
+
+    /// Takes messages that came in order and in no packet, as those of an ITCH file do.
+    pub fn messages<'p>(
+        &mut self,
+        feed: usize,
+        messages: impl IntoIterator<Item = &'p [u8]>,
+        symbols: &mut SymbolTable,
+        give: impl FnMut(usize, Message),
+    ) {
+        let (channel, mut taker) = self.channel(feed, symbols, give);
+        channel.parser.messages(messages.into_iter(), &mut taker);
+    }
+
+    /// When [`Self::release`] next has something to do.
+    pub fn deadline_ns(&self) -> Option<i64> {
+        self.channels.iter().filter_map(Channel::deadline_ns).min()
+    }
+
+    /// Gives up the gaps that have been waited for long enough, and uses the packets behind them.
+    /// A packet does this for its own feed, so it is for when a feed falls silent.
+    pub fn release(
+        &mut self,
+        now_ns: i64,
+        symbols: &mut SymbolTable,
+        mut give: impl FnMut(usize, Message),
+    ) {
+        for feed in 0..self.channels.len() {
+            let (channel, mut taker) = self.channel(feed, symbols, &mut give);
+            channel.release(now_ns, &mut taker);
+        }
+    }
+
+    /// Ends the input: uses all that waits, and forgets sequences and orders. The counts remain.
+    pub fn finish(&mut self, symbols: &mut SymbolTable, give: impl FnMut(usize, Message)) {
+        self.release(i64::MAX, symbols, give);
+        self.channels.iter_mut().for_each(Channel::forget);
+    }
+
+    /// What became of a feed's packets and messages.
+    pub fn counters(&self, feed: usize) -> &Counters {
+        &self.channels[feed].parser.counters
+    }
+
+    /// How many packets went to no feed's address.
+    pub fn unclassified(&self) -> u64 {
+        self.unclassified
+    }
+
+    #[inline]
+    fn channel<'c, 't>(
+        &'c mut self,
+        feed: usize,
+        symbols: &'c mut SymbolTable<'t>,
+        mut give: impl FnMut(usize, Message),
+    ) -> (&'c mut Channel<'m>, Taker<'c, 't, impl FnMut(Message)>) {
+        let give = move |message| give(feed, message);
+        (&mut self.channels[feed], Taker { wanted: self.wanted, muted: self.muted, symbols, give })
+    }
+}

@@ -1,0 +1,95 @@
+//! The tables that declare a feed.
+
+use super::{Amount, Codes, Field, Framing, Span, Symbol, Time};
+
+/// One sequence of packets, which may arrive on two lines.
+#[derive(Clone, Copy, Debug)]
+pub struct Feed<'t> {
+    /// How a packet holds its messages.
+    pub framing: Framing,
+    /// The one or two bytes that tell a message's type.
+    pub discriminant: Span,
+    /// At most [`Self::MAX_LAYOUTS`]. Those of one type are neighbours, and are tried in order.
+    pub layouts: &'t [Layout],
+    /// How many resting orders are kept, at least.
+    pub orders: u32,
+    /// One more than the highest index of a symbol.
+    pub indexes: u32,
+    /// How long a packet ahead of a gap waits for it to be filled.
+    pub wait_ns: i64,
+    /// How many packets may wait.
+    pub waiting_packets: u16,
+}
+
+impl Feed<'_> {
+    /// The most layouts of one feed.
+    pub const MAX_LAYOUTS: usize = 255;
+}
+
+/// One type of message.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// The discriminant's bytes, read as a big-endian number.
+    pub discriminant: u16,
+    /// A further test, where one type has several layouts.
+    pub when: Option<Codes>,
+    /// A shorter message is not read. Of a longer one, the rest is ignored.
+    pub bytes: u16,
+    /// Whether being longer is usual, and so is not counted.
+    pub variable: bool,
+    /// What it means.
+    pub action: Action,
+}
+
+/// What a message means, and where its values are.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are the keys of a feed's file, and mean the same")]
+pub enum Action {
+    /// Nothing that is of use.
+    Ignore,
+    /// First in a packet: the packet is a heartbeat, and repeats the last sequence number.
+    Heartbeat,
+    /// First in a packet: the sequence starts again from this packet's number.
+    Reset,
+    /// A trade. It is none if `void` holds, and does not set the last price if `irregular` does.
+    Trade { time: Time, symbol: Symbol, price: Amount, size: Amount, void: Codes, irregular: Codes },
+    /// The best bid and ask.
+    Quote {
+        time: Time,
+        symbol: Symbol,
+        bid: Amount,
+        bid_size: Amount,
+        ask: Amount,
+        ask_size: Amount,
+    },
+    /// An earlier trade is broken, or else is corrected to this price and size.
+    Amend {
+        corrects: bool,
+        time: Time,
+        symbol: Option<Symbol>,
+        price: Option<Amount>,
+        size: Option<Amount>,
+        id: Option<Field>,
+    },
+    /// Trading stops if `halted` holds, and goes on if `resumed` does.
+    Status { time: Time, symbol: Symbol, halted: Codes, resumed: Codes },
+    /// Gives an index its symbol, and the decimals of its prices.
+    Directory { index: Field, symbol: Span, decimals: Option<Field> },
+    /// Gives the time that later messages count from.
+    TimeReference { time: Time },
+    /// An order rests. A symbol's text has at most eight bytes here.
+    AddOrder { order: Field, symbol: Symbol, price: Amount, size: Field },
+    /// Part of an order trades, at its own price unless one is given.
+    ExecuteOrder {
+        time: Time,
+        order: Field,
+        size: Amount,
+        price: Option<Amount>,
+        void: Codes,
+        irregular: Codes,
+    },
+    /// An order loses so much of its size, or else all.
+    CancelOrder { order: Field, size: Option<Field> },
+    /// An order gives way to another on the same symbol.
+    ReplaceOrder { order: Field, new_order: Field, price: Amount, size: Field },
+}
