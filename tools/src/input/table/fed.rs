@@ -48,7 +48,7 @@ impl Table<'static> {
     /// The row that `line` holds, unless all its cells are empty.
     pub fn feed(&mut self, line: &[u8]) -> Result<Option<Row<'_>>, String> {
         let Rows::Fed(fed) = &mut self.rows else { unreachable!("a file reads its own rows") };
-        if !fed.splitter.read_line(line, &mut self.cells) {
+        if !fed.splitter.read_line(line, &mut self.cells) && !line.is_empty() {
             return Err("a quotation mark opens a cell, and none closes it on this line".into());
         }
         let (count, filled, names) = (self.cells.len(), self.cells.filled(), fed.names.len());

@@ -132,10 +132,10 @@ impl Clients {
         take: &mut dyn FnMut(Ask) -> Result<(), String>,
     ) -> bool {
         let mut happened = self.gather_events() | self.accept();
-        for waiting in (1..=self.to_read.len()).rev() {
+        let share = (room / self.to_read.len().max(1)).clamp(1, TURN_MESSAGES);
+        for _ in 0..self.to_read.len() {
             let Some(token) = self.to_read.pop_front_if(|_| room > 0) else { break };
             let Some(client) = self.clients.get_mut(&token) else { continue };
-            let share = room.div_ceil(waiting).min(TURN_MESSAGES);
             client.take_turn(share, &mut self.desk, &mut |ask| {
                 room -= 1;
                 let is_price = matches!(ask, Ask::Price { .. });

@@ -1,1 +1,0 @@
-//! Clients on real sockets, with a made-up engine.
