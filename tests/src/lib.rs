@@ -1,6 +1,8 @@
 //! What the end-to-end tests, the simulator and the benchmarks share.
 
 mod command;
+mod service;
 pub mod sim;
 
 pub use command::{Outcome, Row, Tickgate, rows};
+pub use service::{Connection, Service, eventually};

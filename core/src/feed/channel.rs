@@ -91,7 +91,8 @@ impl<'m> Channel<'m> {
         let fate = match self.framing.numbering.zip(sequence) {
             Some((Numbering { per_packet, first, .. }, sequence)) if sequence >= first => {
                 let start = sequence + u64::from(repeats);
-                let numbers = start..start + if per_packet { messages.min(1) } else { messages } as u64;
+                let numbers =
+                    start..start + if per_packet { messages.min(1) } else { messages } as u64;
                 let arrival = Arrival { session, numbers, sent_ns, resets, line, now_ns };
                 self.arbitrate(arrival, messages, packet, taker)
             }

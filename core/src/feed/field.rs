@@ -167,7 +167,8 @@ impl Time {
     /// Since the epoch, or else since the midnight or the reference, which the caller must add.
     #[inline]
     pub(super) fn read_ns(self, message: &[u8]) -> Option<i64> {
-        let second = if let Origin::Second(field) = self.origin { field.read(message)? } else { 0 };
+        let second =
+            if let Origin::Second(field) = self.origin { field.read(message)? } else { 0 };
         let within_ns = self.field.read(message)?.checked_mul(self.unit_ns.into())?;
         second.checked_mul(1_000_000_000)?.checked_add(within_ns)?.try_into().ok()
     }

@@ -27,7 +27,10 @@ pub(super) struct Held<'m> {
 
 impl<'m> Held<'m> {
     pub const fn bytes_for(packets: usize) -> usize {
-        total(&[Arena::bytes_for::<Waiter>(packets), Arena::bytes_for::<[u8; PACKET_BYTES]>(packets)])
+        total(&[
+            Arena::bytes_for::<Waiter>(packets),
+            Arena::bytes_for::<[u8; PACKET_BYTES]>(packets),
+        ])
     }
 
     pub fn new(packets: usize, arena: &mut Arena<'m>) -> Result<Self, OutOfMemory> {
@@ -48,7 +51,13 @@ impl<'m> Held<'m> {
     }
 
     /// Keeps a copy of `packet`, if there is room.
-    pub fn add(&mut self, numbers: Range<u64>, messages: usize, packet: &[u8], now_ns: i64) -> bool {
+    pub fn add(
+        &mut self,
+        numbers: Range<u64>,
+        messages: usize,
+        packet: &[u8],
+        now_ns: i64,
+    ) -> bool {
         if self.len == self.ring.len() || packet.len() > PACKET_BYTES {
             return false;
         }
@@ -58,7 +67,8 @@ impl<'m> Held<'m> {
             self.ring.swap(self.index(later), self.index(later + 1));
         }
         let waiter = &mut self.ring[self.index(place)];
-        *waiter = Waiter { numbers, messages, since_ns, bytes: packet.len(), buffer: waiter.buffer };
+        *waiter =
+            Waiter { numbers, messages, since_ns, bytes: packet.len(), buffer: waiter.buffer };
         self.buffers[waiter.buffer][..packet.len()].copy_from_slice(packet);
         self.len += 1;
         true

@@ -156,7 +156,8 @@ mod tests {
     #[test]
     fn a_full_table_forgets_as_many_as_it_says() {
         let mut orders = Orders::new(8, &mut leaked(Orders::bytes_for(8))).unwrap();
-        let forgotten = (0..100).filter(|&id| !orders.add(Order { id, size: 1, ..Order::default() }));
+        let forgotten =
+            (0..100).filter(|&id| !orders.add(Order { id, size: 1, ..Order::default() }));
         assert_eq!(forgotten.count(), 84);
         assert_eq!((0..100).filter_map(|id| orders.reduce(id, 1)).count(), 16);
     }

@@ -174,7 +174,8 @@ impl<'m> Parser<'m> {
         let (said, fate) = match action {
             Action::Trade { time, symbol, price, size, void, irregular } if taker.wanted.trades => {
                 let time_ns = self.time_ns(time, message)?;
-                let (symbol, decimals) = taker.number(Key::of(symbol, message)?, &self.directory)?;
+                let (symbol, decimals) =
+                    taker.number(Key::of(symbol, message)?, &self.directory)?;
                 trade(time_ns, symbol, amount(price, decimals)?, amount(size, 0)?, void, irregular)?
             }
             Action::ExecuteOrder { time, order, size, price, void, irregular }
@@ -185,15 +186,19 @@ impl<'m> Parser<'m> {
                 let unknown = if void.holds(message) { Count::Void } else { Count::Unpriced };
                 let order = order.ok_or(unknown)?;
                 let text = order.symbol.to_be_bytes();
-                let key =
-                    if self.orders_are_indexed { Key::Index(order.symbol) } else { Key::Text(&text) };
+                let key = if self.orders_are_indexed {
+                    Key::Index(order.symbol)
+                } else {
+                    Key::Text(&text)
+                };
                 let (symbol, decimals) = taker.number(key, &self.directory)?;
                 let price = price.as_ref().map_or(Ok(order.price), |it| amount(it, decimals))?;
                 trade(time_ns, symbol, price, amount(size, 0)?, void, irregular)?
             }
             Action::Quote { time, symbol, bid, bid_size, ask, ask_size } if taker.wanted.quotes => {
                 let time_ns = self.time_ns(time, message)?;
-                let (symbol, decimals) = taker.number(Key::of(symbol, message)?, &self.directory)?;
+                let (symbol, decimals) =
+                    taker.number(Key::of(symbol, message)?, &self.directory)?;
                 let side = |price, size| {
                     let (price, size) = (amount(price, decimals)?, amount(size, 0)?);
                     Ok((price != 0.0 && size != 0.0).then_some(Side { price, size }))
