@@ -12,6 +12,7 @@ mod calendar;
 mod commands;
 mod duration;
 mod exit;
+mod feed;
 mod input;
 mod output;
 mod page;

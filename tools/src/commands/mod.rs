@@ -4,6 +4,7 @@ mod analyze;
 mod demo;
 mod doctor;
 mod dump;
+mod feeds;
 mod generate;
 mod price;
 mod run;
@@ -28,6 +29,8 @@ pub enum Command {
     Price(price::Args),
     /// Rank a market's symbols by trades, and show its rates through the day
     Survey(survey::Args),
+    /// List the exchange feeds that are shipped, or print one to start your own from
+    Feeds(feeds::Args),
     /// Measure and verify a matrix of runs, such as the thesis's experiments
     Sweep(sweep::Args),
     /// Check how well this machine suits low latency, and print the boot line to use
@@ -44,6 +47,7 @@ impl Command {
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),
             Self::Survey(args) => survey::run(args),
+            Self::Feeds(args) => feeds::run(args),
             Self::Sweep(args) => sweep::run(args),
             Self::Doctor(args) => doctor::run(args),
         }

@@ -1,6 +1,7 @@
 //! Gathers the rows of every input, and writes those that are selected as one `.tg` file.
 
 use super::bad_row::BadRows;
+use super::feed::Captures;
 use super::quote::Quote;
 use super::sale::{Sale, Standing};
 use super::sort::Sorter;
@@ -8,7 +9,7 @@ use super::tally::{Dropped, Tally};
 use super::{InputOptions, Selection, format, lobster, source, tg};
 use crate::progress::Progress;
 use anyhow::{Result, ensure};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::{cmp::Reverse, fs::File, path::PathBuf};
 use tickgate_core::record::{Head, Kind, Request, Style, Tick};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name};
@@ -28,6 +29,7 @@ pub struct Collector {
     ticks: Sorter<Tick>,
     requests: Sorter<Request>,
     lobster: lobster::Halves,
+    captures: Option<Captures>,
     tally: Tally,
 }
 
@@ -54,6 +56,7 @@ impl Collector {
             ticks: Sorter::default(),
             requests: Sorter::default(),
             lobster: lobster::Halves::default(),
+            captures: None,
             tally: Tally::new(options.skip_bad),
         }
     }
@@ -69,6 +72,9 @@ impl Collector {
             } else {
                 source::for_each(path, &bar, |source| format::read(source, options, self))?;
             }
+        }
+        if let Some(captures) = self.captures.take() {
+            self.tally.feeds = captures.finish(self)?;
         }
         std::mem::take(&mut self.lobster).finish()
     }
@@ -88,6 +94,15 @@ impl Collector {
 
     pub(super) fn lobster(&mut self) -> &mut lobster::Halves {
         &mut self.lobster
+    }
+
+    pub(super) fn captures(&mut self) -> &mut Option<Captures> {
+        &mut self.captures
+    }
+
+    /// The only symbols that are kept, if they are known beforehand.
+    pub(super) fn selected_symbols(&self) -> Option<&BTreeSet<Name>> {
+        self.selection.symbols.as_ref()
     }
 
     /// Counts a row that its reader leaves out.

@@ -3,6 +3,7 @@
 use super::InputOptions;
 use super::bad_row::Cause;
 use super::lines::{Lines, digits};
+use super::source::Source;
 use anyhow::{Context, Result};
 use jiff::civil::Date;
 
@@ -100,13 +101,27 @@ pub fn checked(year: i64, month: i64, day: i64) -> Option<Date> {
 /// The day of a vendor's file: the one that it `states`, the one in its name, or `--date`.
 pub fn of_file(lines: &Lines, states: Option<Date>, options: &InputOptions) -> Result<Date> {
     let own = states.or_else(|| lines.file_names.iter().find_map(|name| in_name(name)));
+    own_or_given(&lines.name, own, options)
+}
+
+/// As [`of_file`]. Nasdaq starts the names of its own with MMDDYYYY.
+pub fn of_itch_file(source: &Source, options: &InputOptions) -> Result<Date> {
+    let nasdaqs = |name: &str| {
+        let digits = name.as_bytes().split(|byte| !byte.is_ascii_digit()).next()?;
+        let (month_and_day, year) = digits.split_at_checked(4)?;
+        compact(&[year, month_and_day].concat())
+    };
+    let own = source.file_names.iter().find_map(|name| in_name(name).or_else(|| nasdaqs(name)));
+    own_or_given(&source.name, own, options)
+}
+
+fn own_or_given(name: &str, own: Option<Date>, options: &InputOptions) -> Result<Date> {
     if let (Some(own), Some(given)) = (own, options.date)
         && own != given
     {
-        eprintln!("warning: {} is dated {own}, so --date does not apply to it", lines.name);
+        eprintln!("warning: {name} is dated {own}, so --date does not apply to it");
     }
-    let advice =
-        || format!("neither {} nor its name has a date: give --date YYYY-MM-DD", lines.name);
+    let advice = || format!("neither {name} nor its name has a date: give --date YYYY-MM-DD");
     own.or(options.date).with_context(advice)
 }
 

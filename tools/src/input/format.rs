@@ -4,7 +4,8 @@ use super::lines::Lines;
 use super::source::Source;
 use super::table::{self, Table, column};
 use super::{
-    Collector, InputOptions, cboe, contracts, dbn, lean, lobster, quotes, requests, taq, tg, trades,
+    Collector, InputOptions, cboe, contracts, dbn, feed, lean, lobster, quotes, requests, taq, tg,
+    trades,
 };
 use anyhow::{Result, bail};
 use tickgate_core::tg::Header;
@@ -40,6 +41,9 @@ pub fn read(source: Source, options: &InputOptions, into: &mut Collector) -> Res
     }
     if dbn::recognizes(&source) {
         return dbn::read(source, into);
+    }
+    if feed::recognizes(&source) {
+        return feed::read(source, options, into);
     }
     if table::is_typed(&source) {
         return read_table(Table::of_source(source, options)?, options, into);

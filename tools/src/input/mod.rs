@@ -12,6 +12,7 @@ mod collector;
 mod contracts;
 mod date;
 mod dbn;
+mod feed;
 mod format;
 mod heads;
 mod hours;

@@ -3,6 +3,7 @@
 use super::date::DateOrder;
 use super::format::Format;
 use super::table::{DecimalMark, Mapping, column::Names};
+use crate::feed::FeedChoice;
 use jiff::{civil::Date, tz::TimeZone};
 use std::path::PathBuf;
 
@@ -13,6 +14,13 @@ pub struct InputOptions {
     /// The format of text inputs [default: told from the content]
     #[arg(long)]
     pub format: Option<Format>,
+
+    /// An exchange's feed: a name from `tickgate feeds` or a TOML file, then perhaps @ and its address
+    ///
+    /// Two addresses are its lines A and B. Without any, it takes the first destination whose packets
+    /// fit it. Repeat the flag for more feeds, or for more channels of one.
+    #[arg(long = "feed", value_name = "FEED[@ADDR:PORT[,ADDR:PORT]]")]
+    pub feeds: Vec<FeedChoice>,
 
     #[command(flatten)]
     pub columns: Mapping,
@@ -56,6 +64,9 @@ impl InputOptions {
 
     /// The files that these flags name.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.symbol_map.iter().chain(&self.roots)
+        self.symbol_map
+            .iter()
+            .chain(&self.roots)
+            .chain(self.feeds.iter().filter_map(FeedChoice::file))
     }
 }

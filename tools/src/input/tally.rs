@@ -31,6 +31,8 @@ pub struct Tally {
     pub(super) irregular: u64,
     pub(super) symbols: usize,
     pub(super) bad_rows: BadRows,
+    /// What became of captures' packets and messages, a line each.
+    pub(super) feeds: Vec<String>,
     dropped: BTreeMap<Dropped, u64>,
 }
 
@@ -43,6 +45,7 @@ impl Tally {
             irregular: 0,
             symbols: 0,
             bad_rows: BadRows::new(skip_bad),
+            feeds: Vec::new(),
             dropped: BTreeMap::new(),
         }
     }
@@ -53,7 +56,7 @@ impl Tally {
 
     /// Whether any row was dropped or skipped.
     pub fn lost_rows(&self) -> bool {
-        !self.dropped.is_empty() || self.bad_rows.summary().is_some()
+        !self.dropped.is_empty() || !self.feeds.is_empty() || self.bad_rows.summary().is_some()
     }
 }
 
@@ -89,6 +92,7 @@ impl fmt::Display for Tally {
             };
             write!(f, "\n  dropped {count}: {reason}")?;
         }
+        self.feeds.iter().try_for_each(|line| write!(f, "\n  {line}"))?;
         self.bad_rows.summary().map_or(Ok(()), |summary| write!(f, "\n  {summary}"))
     }
 }

@@ -1,0 +1,24 @@
+//! `tickgate feeds`: lists the shipped feeds, or prints one's file.
+
+use crate::feed::{FeedChoice, SHIPPED};
+use std::io::Write;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Check this feed and print its file, to start one of your own from [default: list them]
+    #[arg(value_name = "NAME|F.toml")]
+    feed: Option<FeedChoice>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let mut out = std::io::stdout().lock();
+    if let Some(feed) = args.feed {
+        feed.load()?;
+        return Ok(out.write_all(feed.text()?.as_bytes())?);
+    }
+    for (name, text) in SHIPPED {
+        let title = text.lines().next().unwrap_or_default().trim_start_matches("# ");
+        writeln!(out, "{name:<12}{title}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,153 @@
+//! Compiles a feed's TOML file into the core's tables.
+//!
+//! Nothing here imports the rest of this crate, so that fuzz targets and benchmarks can include it.
+
+mod packet;
+mod record;
+mod value;
+mod written;
+
+use std::fmt::{self, Display};
+use std::net::SocketAddrV4;
+use std::ops::Range;
+use tickgate_core::feed::{Action, Encoding, Feed, Framing, Layout, Origin, Span};
+use toml::Spanned;
+use value::Values;
+use written::{ByteOrder, Written};
+
+/// The feeds that need no file, by name.
+pub const SHIPPED: [(&str, &str); 7] = [
+    ("utdf", include_str!("shipped/utdf.toml")),
+    ("uqdf", include_str!("shipped/uqdf.toml")),
+    ("utdf-ascii", include_str!("shipped/utdf-ascii.toml")),
+    ("iex-tops", include_str!("shipped/iex-tops.toml")),
+    ("iex-deep", include_str!("shipped/iex-deep.toml")),
+    ("cts", include_str!("shipped/cts.toml")),
+    ("itch", include_str!("shipped/itch.toml")),
+];
+
+/// What a feed's file says.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// Its lines A and B, as far as they are given.
+    pub addresses: Vec<SocketAddrV4>,
+    /// Whose midnight its times of day count from.
+    pub zone: jiff::tz::TimeZone,
+    pub framing: Framing,
+    pub discriminant: Span,
+    /// In the order of their discriminants, and then of the file.
+    pub layouts: Vec<Layout>,
+    pub orders: u32,
+    pub indexes: u32,
+    pub wait_ns: i64,
+    pub waiting_packets: u16,
+}
+
+/// What is wrong with a feed's file.
+#[derive(Debug)]
+pub struct Mistake {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.cause)
+    }
+}
+
+/// A mistake's place in the text, and its cause.
+struct Flaw(Range<usize>, String);
+
+type Checked<T> = Result<T, Flaw>;
+
+fn flaw<T>(place: &Spanned<T>, cause: impl Display) -> Flaw {
+    Flaw(place.span(), cause.to_string())
+}
+
+fn require<T>(holds: bool, place: &Spanned<T>, otherwise: impl Display) -> Checked<()> {
+    if holds { Ok(()) } else { Err(flaw(place, otherwise)) }
+}
+
+impl Declaration {
+    pub fn compile(text: &str) -> Result<Self, Mistake> {
+        let written = toml::from_str(text).map_err(|error| {
+            Flaw(error.span().unwrap_or_default(), error.message().trim_end().to_owned())
+        });
+        written.and_then(|written| Self::of(&written)).map_err(|Flaw(span, cause)| {
+            let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+            Mistake { line, cause }
+        })
+    }
+
+    pub fn tables(&self) -> Feed<'_> {
+        let Self { framing, discriminant, orders, indexes, wait_ns, waiting_packets, .. } = *self;
+        let layouts = &self.layouts;
+        Feed { framing, discriminant, layouts, orders, indexes, wait_ns, waiting_packets }
+    }
+
+    /// Whether any of its times is a time of day.
+    pub fn needs_date(&self) -> bool {
+        self.layouts.iter().any(|layout| match layout.action {
+            Action::Trade { time, .. }
+            | Action::Quote { time, .. }
+            | Action::Amend { time, .. }
+            | Action::Status { time, .. }
+            | Action::TimeReference { time }
+            | Action::ExecuteOrder { time, .. } => time.origin == Origin::Midnight,
+            _ => false,
+        })
+    }
+
+    fn of(written: &Written) -> Checked<Self> {
+        let binary = match written.byte_order {
+            ByteOrder::Big => Encoding::BigEndian,
+            ByteOrder::Little => Encoding::LittleEndian,
+        };
+        let values = Values { binary, limit_bytes: u16::MAX };
+        let discriminant = values.span(&written.message.get_ref().r#type, 2)?;
+        let layouts = record::layouts(written, values, discriminant)?;
+        let has = |test: fn(&Action) -> bool| layouts.iter().any(|layout| test(&layout.action));
+        let size = |given: &Option<Spanned<u32>>, default, most: u32| match given {
+            Some(size) if *size.get_ref() > most => Err(flaw(size, format!("the most is {most}"))),
+            _ => Ok(given.as_ref().map_or(default, |size| *size.get_ref())),
+        };
+        let orders = if has(|it| matches!(it, Action::AddOrder { .. })) { 1 << 20 } else { 0 };
+        let indexes = if has(|it| matches!(it, Action::Directory { .. })) { 1 << 16 } else { 0 };
+        let zone = match &written.zone {
+            Some(zone) => {
+                jiff::tz::TimeZone::get(zone.get_ref()).map_err(|cause| flaw(zone, cause))?
+            }
+            None => jiff::tz::TimeZone::get("America/New_York").expect("the zones are built in"),
+        };
+        Ok(Self {
+            addresses: written.addresses.as_ref().map_or(Ok(Vec::new()), |list| {
+                lines(list.get_ref().iter().map(String::as_str)).map_err(|cause| flaw(list, cause))
+            })?,
+            zone,
+            framing: packet::framing(written, values)?,
+            discriminant,
+            orders: size(&written.orders, orders, 64_000_000)?,
+            indexes: size(&written.indexes, indexes, 4_000_000)?,
+            wait_ns: i64::from(size(&written.wait_us, 10_000, 60_000_000)?) * 1000,
+            waiting_packets: size(&written.waiting_packets, 1024, u16::MAX.into())? as u16,
+            layouts,
+        })
+    }
+}
+
+/// Reads the addresses of a feed's lines.
+pub fn lines<'t>(texts: impl Iterator<Item = &'t str>) -> Result<Vec<SocketAddrV4>, String> {
+    let address = |text: &str| {
+        (text.trim().parse())
+            .map_err(|_| format!("{text:?} is not an address such as 233.54.12.111:26477"))
+    };
+    let addresses: Vec<SocketAddrV4> = texts.map(address).collect::<Result<_, _>>()?;
+    match addresses[..] {
+        [a, b] if a == b => Err(format!("{a} is given twice")),
+        [_, _, _, ..] => Err("a feed has at most two addresses, its lines A and B: \
+            give --feed once for each channel"
+            .to_owned()),
+        _ => Ok(addresses),
+    }
+}
