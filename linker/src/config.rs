@@ -48,6 +48,7 @@ pub const CONFIG: Config = Config {
     layout: Layout { pricers: Pricers::Separate(PRICERS), ..Layout::DEFAULT },
     pace: None,
     start: Start::BEGINNING,
+    is_live: false,
 };
 
 /// The core of the `nth` stage with `role`. The first core also does the input and output.

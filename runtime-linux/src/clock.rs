@@ -58,8 +58,7 @@ impl Calibration {
                 Source::Counter { zero: last.ticks, scaled_ns_per_tick: scaled_ns_per_tick as i64 }
             },
         );
-        let started_ns = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64;
-        RunClock { source, started_ns }
+        RunClock { source, started_ns: WallClock.now_ns() }
     }
 }
 
@@ -85,6 +84,17 @@ impl Clock for RunClock {
             Source::Monotonic(started) => started.elapsed().as_nanos() as i64,
         };
         self.started_ns + elapsed_ns
+    }
+}
+
+/// The machine's own time. A service runs too long for a counter's drift, and its latencies start at
+/// the kernel's stamps on packets.
+pub(crate) struct WallClock;
+
+impl Clock for WallClock {
+    #[inline]
+    fn now_ns(&self) -> i64 {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64
     }
 }
 

@@ -1,52 +1,22 @@
-//! Runs the core's pipeline over files.
+//! Runs the core's pipeline, over files or as a service.
 
-use crate::clock::Calibration;
+use crate::clock::{Calibration, WallClock};
 use crate::cores::Visit;
 use crate::io_stages::{ReadStage, WriteStage, Written};
 use crate::memory::Mapping;
-use crate::placement::Placement;
+use crate::service::{Desk, Front, Lanes, Sequencer, Service};
 use crate::tg::{Ending, Remains, Writer};
-use crate::threads::{self, Crew, Disturbances, Grants, Idle};
-use crate::{Cores, Error, Inputs, Refusal, Tally, Tuning, tuning};
+use crate::threads::{self, Disturbances, Grants, Job};
+use crate::{Error, Inputs, Pricing, Refusal, Setup, Tally, Tuning, tuning};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tickgate_core::Arena;
-use tickgate_core::pipeline::{
-    Config, Fault, Layout, Memory, Parts, Pipeline, Rules, Start, Windows,
-};
-use tickgate_core::pricing::{Method, Pricer, SimdLevel, StandardPricer};
+use tickgate_core::pipeline::{Clock, Config, Fault, Memory, Parts, Pipeline, Role, Start};
+use tickgate_core::pricing::Pricer;
+use tickgate_core::symbol::{Name, SymbolTable};
 use tickgate_core::terms::Terms;
-use tickgate_core::tg::{Columns, Header};
+use tickgate_core::tg::Header;
 use tickgate_core::volatility::Estimator;
-
-/// How a run matches its requests, and how it uses the machine.
-#[derive(Clone, Debug)]
-pub struct Setup<'a> {
-    /// The curve, dividends and trading hours, with symbols numbered as [`Inputs::symbols`] has them.
-    pub terms: Terms<'a>,
-    /// How requests are matched.
-    pub rules: Rules,
-    /// The windows and their memory.
-    pub windows: Windows,
-    /// The stages.
-    pub layout: Layout,
-    /// Requests a second, or with a book the last market file's records; or `None` for full speed.
-    pub pace: Option<f64>,
-    /// The cores that it may take. It takes no more than the layout can use.
-    pub cores: Cores,
-    /// What its threads do without work.
-    pub idle: Idle,
-    /// What it asks of the kernel.
-    pub tuning: Tuning,
-}
-
-/// Where each stage that prices gets its pricer.
-pub enum Pricing<'a> {
-    /// The core's own.
-    Standard(Method, SimdLevel),
-    /// Any other, which fills these optional columns.
-    Custom(&'a dyn Fn() -> Box<dyn Pricer + Send>, Columns),
-}
 
 /// How a run went.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,15 +41,33 @@ pub struct Engine<'a, E> {
     inputs: Inputs,
     headers: Vec<Header>,
     setup: Setup<'a>,
-    estimator: E,
-    pricing: Pricing<'a>,
-    mapping: Mapping,
-    needed: Memory<usize>,
+    stock: Stock<'a, E>,
     start: Start,
     tally: Tally,
     calibration: Calibration,
     grants: Grants,
     warnings: Vec<Refusal>,
+}
+
+/// What a pipeline is made of.
+struct Stock<'a, E> {
+    estimator: E,
+    pricing: Pricing<'a>,
+    mapping: Mapping,
+    needed: Memory<usize>,
+    custom_pricers: Vec<Box<dyn Pricer + Send>>,
+}
+
+impl<E: Estimator> Stock<'_, E> {
+    fn pipeline<'m>(&'m mut self, config: &Config, terms: Terms<'m>, stop: &'m AtomicBool) -> Pipeline<'m> {
+        let (gates, rest) = self.mapping.as_uninit().split_at_mut(self.needed.gates);
+        let (pools, rest) = rest.split_at_mut(self.needed.pools);
+        let count = config.layout.pricer_count();
+        let pricers = self.pricing.make(count, Arena::new(rest), &mut self.custom_pricers);
+        let parts = Parts { estimator: &self.estimator, pricers, terms, stop };
+        let memory = Memory { gates: Arena::new(gates), pools: Arena::new(pools) };
+        Pipeline::new(config, parts, memory).expect("the core sized its memory")
+    }
 }
 
 impl<'a, E: Estimator> Engine<'a, E> {
@@ -114,10 +102,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
             inputs,
             headers,
             setup,
-            estimator,
-            pricing,
-            mapping,
-            needed,
+            stock: Stock { estimator, pricing, mapping, needed, custom_pricers: Vec::new() },
             calibration,
             grants,
             warnings,
@@ -131,7 +116,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
 
     /// What the results will hold.
     pub fn output(&self) -> Header {
-        self.setup.config(&self.headers, self.inputs.contracts(), &self.pricing).output()
+        self.setup.config(&self.headers, self.inputs.contracts(), &self.stock.pricing).output()
     }
 
     /// The cores that the run will take, apart from a housekeeping core.
@@ -167,20 +152,9 @@ impl<'a, E: Estimator> Engine<'a, E> {
             missing.iter().for_each(|name| _ = writer.add_symbol(*name));
             writer.write_new_symbols()?;
         }
-        let (placement, mut crews) = (self.setup.placement(), self.setup.crews());
-        // This thread shows progress and takes signals. It keeps off cores that are not to be shared.
-        let keeps_off = self.setup.cores.housekeeping.is_some() || self.grants.realtime;
-        let _visit = keeps_off.then(|| Visit::to(crews[placement.files].core)).transpose()?;
-        let config = self.setup.config(&self.headers, self.inputs.contracts(), &self.pricing);
+        let config = self.setup.config(&self.headers, self.inputs.contracts(), &self.stock.pricing);
         let config = Config { start: self.start, ..config };
-        let (gates, rest) = self.mapping.as_uninit().split_at_mut(self.needed.gates);
-        let (pools, rest) = rest.split_at_mut(self.needed.pools);
-        let mut custom = Vec::new();
-        let pricers =
-            self.pricing.make(config.layout.pricer_count(), Arena::new(rest), &mut custom);
-        let parts = Parts { estimator: &self.estimator, pricers, terms: self.setup.terms, stop };
-        let memory = Memory { gates: Arena::new(gates), pools: Arena::new(pools) };
-        let pipeline = Pipeline::new(&config, parts, memory).expect("the core sized its memory");
+        let pipeline = self.stock.pipeline(&config, self.setup.terms, stop);
 
         let records_read = &AtomicU64::new(0);
         let mut reads: Vec<_> = (self.inputs.files.iter_mut().zip(pipeline.inputs))
@@ -193,100 +167,76 @@ impl<'a, E: Estimator> Engine<'a, E> {
             record_lines: config.output().record_lines(),
             written: &mut written,
         };
-
-        reads.iter_mut().for_each(|read| crews[placement.files].jobs.push(read));
-        for alike in pipeline.tasks.chunk_by_mut(|a, b| a.role == b.role) {
-            for (nth, task) in alike.iter_mut().enumerate() {
-                crews[placement.of(task.role, nth)].jobs.push(&mut task.stage);
-            }
-        }
-        crews[placement.files].jobs.push(&mut write);
-
-        let (has_hot_thread, clock) = (crews.len() > 1, self.calibration.finish());
-        let started = Instant::now();
-        let disturbances =
-            threads::run(crews, self.grants, &clock, || watch(records_read.load(Relaxed)))?;
+        let jobs = (reads.iter_mut().map(|read| (None, read as &mut dyn Job)))
+            .chain(pipeline.tasks.iter_mut().map(|task| (Some(task.role), &mut task.stage as _)))
+            .chain([(None, &mut write as _)]);
+        let (clock, watch) = (self.calibration.finish(), || watch(records_read.load(Relaxed)));
+        let (elapsed, disturbances) = work(&self.setup, self.grants, jobs, &clock, watch)?;
         Ok(Outcome {
             tally: written.tally,
             jumps_held: pipeline.jumps.held(),
             jumps_confirmed: pipeline.jumps.confirmed(),
             ending: written.ending,
-            elapsed: started.elapsed(),
-            disturbances: has_hot_thread.then_some(disturbances),
+            elapsed,
+            disturbances,
+        })
+    }
+
+    /// Rebuilds the windows and the book from the journal, and then serves `front` until it is
+    /// done or `stop` is set. All that was taken in by then is answered.
+    ///
+    /// # Panics
+    /// Unless the inputs are [a journal](Inputs::of_journal) whose first symbol has no name, and
+    /// pricers read from a gate.
+    pub fn serve(mut self, service: Service, front: &mut dyn Front, stop: &AtomicBool) -> Result<Outcome, Error> {
+        let (max_symbols, contracts) = (self.setup.windows.max_symbols, self.inputs.contracts());
+        let mut names = vec![Name::EMPTY; max_symbols];
+        let mut buckets = vec![0; SymbolTable::buckets_for(max_symbols)];
+        let mut symbols = SymbolTable::new(&mut names, &mut buckets);
+        self.inputs.symbols().iter().for_each(|name| _ = symbols.intern(name));
+        assert!(symbols.names() == self.inputs.symbols() && symbols.find(&Name::EMPTY) == Some(0));
+        let sequencer = Sequencer::new(symbols, max_symbols, contracts, service.time_source);
+
+        let past = &mut self.inputs.files[0].reader;
+        let config = self.setup.config(&self.headers, contracts, &self.stock.pricing);
+        let (config, never) = (Config { is_live: true, ..config }, AtomicBool::new(false));
+        let pipeline = self.stock.pipeline(&config, self.setup.terms, &never);
+        let lanes = Lanes::new(pipeline.tasks);
+        let mut stages = lanes.gauge(pipeline.tasks);
+        let ends = (&mut pipeline.inputs[0], pipeline.output, config.output().record_lines());
+        let mut desk = Desk::new((past, service, front), sequencer, ends, &lanes, stop);
+        let jobs = stages.iter_mut().map(|(role, stage)| (Some(*role), stage as &mut dyn Job));
+        let jobs = jobs.chain([(None, &mut desk as _)]);
+        let (elapsed, disturbances) = work(&self.setup, self.grants, jobs, &WallClock, || ())?;
+        Ok(Outcome {
+            tally: desk.tally,
+            jumps_held: pipeline.jumps.held(),
+            jumps_confirmed: pipeline.jumps.confirmed(),
+            ending: Ending::Complete,
+            elapsed,
+            disturbances,
         })
     }
 }
 
-impl Setup<'_> {
-    fn placement(&self) -> Placement {
-        Placement::new(&self.layout, self.cores.numbers.len(), self.cores.housekeeping.is_some())
+/// Deals `jobs` out to their cores, and waits for them. One without a role does I/O.
+fn work<'j>(
+    setup: &Setup,
+    grants: Grants,
+    jobs: impl Iterator<Item = (Option<Role>, &'j mut dyn Job)>,
+    clock: &(impl Clock + Sync),
+    watch: impl FnMut(),
+) -> Result<(Duration, Option<Disturbances>), Error> {
+    let (placement, mut crews) = (setup.placement(), setup.crews());
+    // This thread shows progress and takes signals. It keeps off cores that are not to be shared.
+    let keeps_off = setup.cores.housekeeping.is_some() || grants.realtime;
+    let _visit = keeps_off.then(|| Visit::to(crews[placement.files].core)).transpose()?;
+    let (mut last_role, mut nth) = (None, 0);
+    for (role, job) in jobs {
+        nth = if std::mem::replace(&mut last_role, role) == role { nth + 1 } else { 0 };
+        crews[role.map_or(placement.files, |role| placement.of(role, nth))].jobs.push(job);
     }
-
-    /// One for each place, still without jobs.
-    fn crews<'j>(&self) -> Vec<Crew<'j>> {
-        let placement = self.placement();
-        // A housekeeping core has other users, so its thread never just spins.
-        let can_nap = self.pace.is_some() || self.idle == Idle::Sleep;
-        let chores_idle = if can_nap { Idle::Sleep } else { Idle::Yield };
-        let stages =
-            self.cores.numbers[..placement.cores_used].iter().map(|&core| (core, self.idle));
-        let crew = |(place, (core, idle))| Crew {
-            core,
-            jobs: Vec::new(),
-            idle,
-            is_hot: place != placement.files,
-        };
-        let chores = self.cores.housekeeping.map(|core| (core, chores_idle));
-        stages.chain(chores).enumerate().map(crew).collect()
-    }
-
-    fn config<'c>(&self, inputs: &'c [Header], contracts: usize, pricing: &Pricing) -> Config<'c> {
-        let Self { rules, windows, layout, pace, .. } = *self;
-        Config {
-            inputs,
-            contracts,
-            pricer_columns: pricing.columns(),
-            rules,
-            windows,
-            layout,
-            pace,
-            start: Start::BEGINNING,
-        }
-    }
-}
-
-impl Pricing<'_> {
-    fn columns(&self) -> Columns {
-        match self {
-            Self::Standard(method, _) => method.columns(),
-            Self::Custom(_, columns) => *columns,
-        }
-    }
-
-    fn bytes_each(&self) -> usize {
-        let Self::Standard(method, _) = self else { return 0 };
-        Arena::bytes_for::<StandardPricer>(1)
-            + Arena::bytes_for::<f64>(StandardPricer::scratch_len(method))
-    }
-
-    fn make<'m>(
-        &self,
-        count: usize,
-        mut arena: Arena<'m>,
-        custom: &'m mut Vec<Box<dyn Pricer + Send>>,
-    ) -> Vec<&'m mut (dyn Pricer + Send)> {
-        match *self {
-            Self::Standard(method, simd) => (0..count)
-                .map(|_| {
-                    let scratch = arena.filled(StandardPricer::scratch_len(&method), 0.0)?;
-                    Ok(arena.place(StandardPricer::new(method, simd, scratch))? as _)
-                })
-                .collect::<Result<_, tickgate_core::OutOfMemory>>()
-                .expect("`bytes_each` sized the arena"),
-            Self::Custom(make, _) => {
-                custom.resize_with(count, make);
-                custom.iter_mut().map(|pricer| &mut **pricer as _).collect()
-            }
-        }
-    }
+    let (has_hot_thread, started) = (crews.len() > 1, Instant::now());
+    let disturbances = threads::run(crews, grants, clock, watch)?;
+    Ok((started.elapsed(), has_hot_thread.then_some(disturbances)))
 }

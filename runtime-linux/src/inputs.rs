@@ -16,12 +16,16 @@ pub(crate) struct Input {
 pub struct Inputs {
     pub(crate) files: Vec<Input>,
     symbols: Vec<Name>,
+    /// The room that the book needs.
+    contracts: usize,
 }
 
 impl Inputs {
     /// Of records with one time, an earlier market file's come first, and the requests last.
     /// A standing book can take the place of the requests.
     pub fn new(market: Vec<Reader>, requests: Reader) -> Result<Self, Error> {
+        let is_book = requests.header().contents == Contents::Book;
+        let contracts = if is_book { requests.record_count() as usize } else { 0 };
         let readers: Vec<Reader> = market.into_iter().chain([requests]).collect();
         let mut sorted: Vec<Name> = readers.iter().flat_map(Reader::names).collect();
         sorted.sort_unstable();
@@ -36,7 +40,15 @@ impl Inputs {
             let symbols = numbers.collect::<Option<_>>().ok_or(Error::TooManySymbols)?;
             files.push(Input { reader, symbols });
         }
-        Ok(Self { files, symbols: table.names().to_vec() })
+        Ok(Self { files, symbols: table.names().to_vec(), contracts })
+    }
+
+    /// A service's journal, whose book never held more than `contracts`. Its symbols keep their
+    /// numbers, which decide who is overloaded when a pool fills.
+    pub fn of_journal(reader: Reader, contracts: usize) -> Self {
+        let names: Vec<Name> = reader.names().collect();
+        let symbols = (0..names.len() as u32).collect();
+        Self { files: vec![Input { reader, symbols }], symbols: names, contracts }
     }
 
     /// Every symbol, by its number in the run.
@@ -50,9 +62,7 @@ impl Inputs {
     }
 
     pub(crate) fn contracts(&self) -> usize {
-        let books =
-            self.files.iter().filter(|file| file.reader.header().contents == Contents::Book);
-        books.map(|book| book.reader.record_count() as usize).sum()
+        self.contracts
     }
 
     /// The records in all files.

@@ -90,7 +90,7 @@ impl Rules {
         } else if snapshot.spot.is_nan() {
             Status::NoTrade
         } else if vol.is_none() {
-            Status::NoVolatility
+            if snapshot.is_overloaded { Status::Overloaded } else { Status::NoVolatility }
         } else if self.max_age_ns.is_some_and(|max_age_ns| age_ns > max_age_ns) {
             Status::Stale
         } else if estimate.is_some_and(|estimate| estimate.warming) {

@@ -2,11 +2,12 @@
 
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::fault::Fault;
+use crate::pool::{NIL, Pool};
 use crate::record::{Record, Request};
 use crate::volatility::Print;
 
-/// The number of no contract. It is above every other, which the merge of two lists relies on.
-const NONE: u32 = u32::MAX;
+/// No slot, and no place: it is above every other, which the merge of two lists relies on.
+const NONE: u32 = NIL;
 
 /// Which of a symbol's trades reprice its contracts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,9 +44,10 @@ pub(crate) struct Cursor {
 }
 
 pub(crate) struct Book<'m> {
-    contracts: &'m mut [Request],
-    /// For each contract, the next on its list.
-    next: &'m mut [u32],
+    contracts: Pool<'m, Request>,
+    /// For each slot, how many contracts were added before its own.
+    places: &'m mut [u32],
+    added: u32,
     len: u32,
     shelves: &'m mut [Shelf],
     any_symbol: List,
@@ -54,7 +56,7 @@ pub(crate) struct Book<'m> {
 impl<'m> Book<'m> {
     pub const fn bytes_needed(contracts: usize, symbols: usize) -> usize {
         total(&[
-            Arena::bytes_for::<Request>(contracts),
+            Pool::<Request>::bytes_needed(contracts),
             Arena::bytes_for::<u32>(contracts),
             Arena::bytes_for::<Shelf>(if contracts > 0 { symbols } else { 0 }),
         ])
@@ -65,14 +67,12 @@ impl<'m> Book<'m> {
         contracts: usize,
         symbols: usize,
     ) -> Result<Self, OutOfMemory> {
-        if contracts >= NONE as usize {
-            return Err(OutOfMemory);
-        }
         let empty = List { first: NONE, last: NONE, len: 0 };
         let shelf = Shelf { contracts: empty, repriced: None };
         Ok(Self {
-            contracts: arena.filled(contracts, Request::BLANK)?,
-            next: arena.filled(contracts, NONE)?,
+            contracts: Pool::new(arena, contracts, Request::BLANK)?,
+            places: arena.filled(contracts, NONE)?,
+            added: 0,
             len: 0,
             shelves: arena.filled(if contracts > 0 { symbols } else { 0 }, shelf)?,
             any_symbol: empty,
@@ -85,16 +85,38 @@ impl<'m> Book<'m> {
     }
 
     pub fn add(&mut self, contract: &Request) -> Result<(), Fault> {
-        *self.contracts.get_mut(self.len as usize).ok_or(Fault::BookFull)? = *contract;
-        let list = match contract.head.symbol {
-            Request::ANY_SYMBOL => &mut self.any_symbol,
-            symbol => {
-                &mut self.shelves.get_mut(symbol as usize).ok_or(Fault::SymbolsFull)?.contracts
-            }
-        };
-        *self.next.get_mut(list.last as usize).unwrap_or(&mut list.first) = self.len;
-        (list.last, list.len, self.len) = (self.len, list.len + 1, self.len + 1);
+        let slot = self.contracts.take().filter(|_| self.added < NONE).ok_or(Fault::BookFull)?;
+        let list = self.list(contract.head.symbol).ok_or(Fault::SymbolsFull)?;
+        let last = core::mem::replace(&mut list.last, slot);
+        list.len += 1;
+        match last {
+            NONE => list.first = slot,
+            last => self.contracts.link(last, slot),
+        }
+        (self.contracts[slot], self.places[slot as usize]) = (*contract, self.added);
+        (self.added, self.len) = (self.added + 1, self.len + 1);
         Ok(())
+    }
+
+    /// Takes out the contract on `symbol` that has `place`, if there is one.
+    pub fn withdraw(&mut self, symbol: u32, place: u64) {
+        let Some(mut list) = self.list(symbol).copied() else { return };
+        let (mut before, mut slot) = (NONE, list.first);
+        while slot != NONE && u64::from(self.place(slot)) != place {
+            (before, slot) = (slot, self.contracts.next(slot));
+        }
+        if slot == NONE {
+            return;
+        }
+        let after = self.contracts.next(slot);
+        match before {
+            NONE => list.first = after,
+            before => self.contracts.link(before, after),
+        }
+        list.last = if after == NONE { before } else { list.last };
+        (list.len, self.len) = (list.len - 1, self.len - 1);
+        self.contracts.give_back(slot, slot);
+        self.list(symbol).into_iter().for_each(|stored| *stored = list);
     }
 
     /// The contracts that `print` reprices under `rule`, if any.
@@ -107,22 +129,83 @@ impl<'m> Book<'m> {
             Reprice::EveryNs(period_ns) => Some(print.time_ns.div_euclid(period_ns)),
         };
         let is_due = core::mem::replace(&mut shelf.repriced, mark) != mark || mark.is_none();
-        let (own, any) = (shelf.contracts, self.any_symbol);
+        self.contracts_on(symbol).filter(|_| is_due)
+    }
+
+    #[inline]
+    pub fn contracts_on(&self, symbol: u32) -> Option<Cursor> {
+        let (own, any) = (self.shelves.get(symbol as usize)?.contracts, self.any_symbol);
         let cursor = Cursor { own: own.first, any: any.first, left: own.len + any.len };
-        (is_due && cursor.left > 0).then_some(cursor)
+        (cursor.left > 0).then_some(cursor)
     }
 
     /// The next contract of a cursor that has some left, and its place in the book.
     #[inline]
     pub fn peek(&self, cursor: &Cursor) -> (&Request, u32) {
-        let number = cursor.own.min(cursor.any);
-        (&self.contracts[number as usize], number)
+        let slot = if self.is_own_next(cursor) { cursor.own } else { cursor.any };
+        (&self.contracts[slot], self.place(slot))
     }
 
     #[inline]
     pub fn advance(&self, cursor: &mut Cursor) {
-        let earlier = if cursor.own < cursor.any { &mut cursor.own } else { &mut cursor.any };
-        *earlier = self.next[*earlier as usize];
+        let earlier = if self.is_own_next(cursor) { &mut cursor.own } else { &mut cursor.any };
+        *earlier = self.contracts.next(*earlier);
         cursor.left -= 1;
+    }
+
+    #[inline]
+    fn is_own_next(&self, cursor: &Cursor) -> bool {
+        self.place(cursor.own) < self.place(cursor.any)
+    }
+
+    #[inline]
+    fn place(&self, slot: u32) -> u32 {
+        self.places.get(slot as usize).copied().unwrap_or(NONE)
+    }
+
+    fn list(&mut self, symbol: u32) -> Option<&mut List> {
+        match symbol {
+            Request::ANY_SYMBOL => Some(&mut self.any_symbol),
+            symbol => self.shelves.get_mut(symbol as usize).map(|shelf| &mut shelf.contracts),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::arena::leaked;
+    use crate::record::{Contract, Right};
+    use std::vec::Vec;
+
+    #[test]
+    fn contracts_come_in_order_of_adding_through_any_changes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut book = Book::new(&mut leaked(Book::bytes_needed(12, 3)), 12, 3).unwrap();
+        let (mut model, mut added): (Vec<(u32, u32)>, u32) = (Vec::new(), 0);
+        for _ in 0..5000 {
+            let symbol = rng.choice([0, 1, 2, Request::ANY_SYMBOL]).unwrap();
+            if rng.bool() {
+                let contract = Contract::european(Right::Put, added.into(), 1.0, 0.0);
+                let fits = book.add(&Request::standing(symbol, &contract)).is_ok();
+                assert_eq!(fits, model.len() < 12);
+                model.extend(fits.then_some((symbol, added)));
+                added += u32::from(fits);
+            } else {
+                let gone = rng.choice(&model).copied().unwrap_or((symbol, added));
+                book.withdraw(gone.0, gone.1.into());
+                model.retain(|entry| *entry != gone);
+            }
+            let (asked, mut got) = (rng.u32(..3), Vec::new());
+            let mut cursor = book.contracts_on(asked);
+            while let Some(cursor) = cursor.as_mut().filter(|cursor| cursor.left > 0) {
+                let (contract, place) = book.peek(cursor);
+                assert_eq!(contract.contract().strike, place.into());
+                got.push((contract.head.symbol, place));
+                book.advance(cursor);
+            }
+            let applies = |entry: &(u32, u32)| [asked, Request::ANY_SYMBOL].contains(&entry.0);
+            assert_eq!(got, model.iter().copied().filter(applies).collect::<Vec<_>>());
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod book;
+mod conditions;
 mod jumps;
 mod overlapping;
 mod sharded;
@@ -9,6 +10,7 @@ mod sharded;
 pub use answer::{Rules, Spot};
 pub use book::Reprice;
 pub(crate) use book::{Book, Cursor};
+pub(crate) use conditions::Conditions;
 pub use jumps::JumpCounts;
 pub(crate) use jumps::{JumpFilter, Verdict};
 
@@ -41,11 +43,14 @@ pub(crate) struct Snapshot {
     pub spot: f64,
     pub time_ns: i64,
     pub estimate: Option<Estimate>,
+    /// The window lacks trades that there was no room for, so there is no estimate.
+    pub is_overloaded: bool,
 }
 
 impl Snapshot {
     fn untraded<E: Estimator>(estimator: &E) -> Self {
-        Self { spot: crate::record::ABSENT, time_ns: 0, estimate: estimator.estimate(&E::EMPTY) }
+        let estimate = estimator.estimate(&E::EMPTY);
+ Self { spot: crate::record::ABSENT, time_ns: 0, estimate, is_overloaded: false }
     }
 }
 
@@ -101,6 +106,15 @@ impl<'m, E: Estimator> Market<'m, E> {
                 Ok(())
             }
         }
+    }
+
+    /// Gives up the window of a symbol whose `print` found the pool full, and takes the print.
+    #[cold]
+    pub fn shed(&mut self, symbol: u32, print: Print) -> Result<(), Fault> {
+        if let Self::Fast(market) = self {
+            market.drop_window(symbol, print.time_ns);
+        }
+        self.observe(symbol, print)
     }
 
     /// The symbol's snapshot, if this worker answers for it.

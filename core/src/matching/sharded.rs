@@ -17,13 +17,17 @@ struct SymbolState<S> {
     /// Whether `snapshot.estimate` has yet to be read off the window: most are never asked for.
     estimate_is_due: bool,
     window: Window<S>,
+    /// The first window that lacks nothing that was dropped.
+    whole_from: i64,
 }
 
 impl<S: Copy> SymbolState<S> {
     #[inline]
     fn settle(&mut self, panes: &Panes<S>, estimator: &impl Estimator<Summary = S>) {
         if core::mem::take(&mut self.estimate_is_due) {
-            self.snapshot.estimate = estimator.estimate(&self.window.summary(panes, estimator));
+            let is_whole = self.window.index() >= self.whole_from;
+            let estimate = estimator.estimate(&self.window.summary(panes, estimator));
+            (self.snapshot.estimate, self.snapshot.is_overloaded) = (estimate.filter(|_| is_whole), !is_whole);
         }
     }
 }
@@ -60,6 +64,7 @@ impl<'m, E: Estimator> Sharded<'m, E> {
             snapshot: Snapshot::untraded(estimator),
             estimate_is_due: false,
             window: Window::new(E::EMPTY),
+            whole_from: i64::MIN,
         };
         Ok(Self {
             estimator,
@@ -101,6 +106,13 @@ impl<'m, E: Estimator> Sharded<'m, E> {
             self.sweep(self.next_swept, reach.ended, SWEEP_PANES);
         }
         Ok(())
+    }
+
+    pub fn drop_window(&mut self, symbol: u32, time_ns: i64) {
+        let Some(own) = self.own_index(symbol) else { return };
+        let state = &mut self.symbols[own];
+        state.window.clear(&mut self.panes, E::EMPTY);
+        state.whole_from = self.span.reach(time_ns).last.saturating_add(1);
     }
 
     #[inline(always)]

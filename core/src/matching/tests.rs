@@ -77,6 +77,27 @@ fn a_pool_too_small_for_one_window_is_a_fault() {
 }
 
 #[test]
+fn a_shed_symbol_has_no_volatility_until_a_whole_window_has_passed() {
+    let ample = Windows { span: Span::new(1000, 1), kernels: Kernels::Fast, max_symbols: 1, panes: 1002 };
+    let (mut ample, mut tight) = (workers(ample, 1), workers(Windows { panes: 100, ..ample }, 1));
+    let mut last_shed_ns = None;
+    for time_ns in (0..500).chain((500..4000).step_by(50)) {
+        let print = Print { time_ns, price: 10.0 + (time_ns % 7) as f64, size: 1.0 };
+        ample[0].observe(0, print).unwrap();
+        if tight[0].observe(0, print).is_err() {
+            tight[0].shed(0, print).unwrap();
+            last_shed_ns = Some(time_ns);
+        }
+        let (got, whole) = (only_answer(&mut tight, 0), only_answer(&mut ample, 0));
+        let vol = |snapshot: Snapshot| snapshot.estimate.map_or(0.0, |estimate| estimate.vol);
+        assert_eq!(got.spot, print.price);
+        assert_eq!(got.is_overloaded, last_shed_ns.is_some_and(|at_ns| time_ns <= at_ns + 1000));
+        assert!((vol(got) - if got.is_overloaded { 0.0 } else { vol(whole) }).abs() < 1e-12);
+    }
+    assert!(last_shed_ns.is_some() && !only_answer(&mut tight, 0).is_overloaded);
+}
+
+#[test]
 fn the_first_status_that_applies_stands() {
     let rules = Rules { max_age_ns: Some(10), ..Rules::DEFAULT };
     let status = |contract: Contract, snapshot: Snapshot| {
@@ -90,6 +111,7 @@ fn the_first_status_that_applies_stands() {
         spot: 5.0,
         time_ns,
         estimate: warming.map(|warming| Estimate { vol: 0.2, warming }),
+        is_overloaded: false,
     };
     let own_vol = |vol| Contract { vol: Some(vol), ..option(5.0, 1.0) };
     for (contract, snapshot, want) in [

@@ -105,7 +105,7 @@ impl Start {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Config<'a> {
     /// What each input holds. Of records with one time, an earlier input's come first, so the
-    /// market goes before the requests.
+    /// market goes before the requests. A journal comes alone.
     pub inputs: &'a [Header],
     /// Room for this many contracts of a standing book.
     pub contracts: usize,
@@ -121,6 +121,10 @@ pub struct Config<'a> {
     pub pace: Option<f64>,
     /// Where the results begin.
     pub start: Start,
+    /// Whether the one input is a journal that is being made. Its events keep their clock stamps,
+    /// and each result leaves at once. Results begin, whatever `start` says, with the first
+    /// [start](crate::record::Kind::START) that has a stamp: clear those of the journal's past. It needs [`Dispatch::Gate`].
+    pub is_live: bool,
 }
 
 impl Config<'_> {
@@ -131,5 +135,9 @@ impl Config<'_> {
             (columns, rest) = (columns.with(input.columns), others);
         }
         Header { contents: Contents::Results, columns }
+    }
+
+    pub(super) const fn reads_journal(&self) -> bool {
+        matches!(self.inputs, [Header { contents: Contents::Journal, .. }])
     }
 }

@@ -1,21 +1,20 @@
 //! Builds a pipeline in lent memory, and says beforehand how much that takes.
 
-use super::{Config, Pricers};
+use super::{Config, Dispatch, Pricers};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::block::{self, Emptier, Filler};
 use crate::gate::{Gate, Shape};
-use crate::matching::{Book, JumpCounts, JumpFilter, Market, Share};
+use crate::matching::{Book, Conditions, JumpCounts, JumpFilter, Market, Share};
 use crate::pricing::Pricer;
 use crate::queue::Queue;
-use crate::record::{Priced, Record, Status};
+use crate::record::{Event, Priced, Record, Status};
 use crate::stage::{
-    Answers, Dealer, Event, Matcher, Outlet, PricerStage, Sink, Source, Stage, Table, Taker,
+    Answers, Dealer, Matcher, Outlet, PricerStage, Sink, Source, Stage, Table, Taker,
     Timing, Valuer, WindowWorker,
 };
 use crate::terms::Terms;
 use crate::tg::Contents;
 use crate::volatility::Estimator;
-use bytemuck::Zeroable;
 use core::sync::atomic::{AtomicBool, AtomicU64};
 
 /// Few, so that a block is still in cache when its source reads it.
@@ -95,6 +94,7 @@ impl<'m> Pipeline<'m> {
         let worker = total(&[
             Book::bytes_needed(config.contracts, symbols),
             if config.rules.max_jump.is_some() { JumpFilter::bytes_needed(symbols) } else { 0 },
+            if config.reads_journal() { Conditions::bytes_needed(symbols) } else { 0 },
             Arena::bytes_for::<WindowWorker<E>>(1),
             Market::<E>::bytes_needed(&config.windows, workers, history_len),
         ]);
@@ -142,9 +142,10 @@ impl<'m> Pipeline<'m> {
         let (layout, record_lines) = (&config.layout, config.output().record_lines());
         let (workers, pricer_stages) = (layout.window_workers, layout.pricer_stages());
         assert!(layout.pricers != Pricers::Separate(0), "separate pricers number at least one");
+        assert!(!config.is_live || (config.reads_journal() && layout.dispatch == Dispatch::Gate));
 
         let [events, matched, priced] = shapes(config);
-        let mut events = Gate::new(&mut gates, events, Event::zeroed())?;
+        let mut events = Gate::new(&mut gates, events, Event::BLANK)?;
         let mut matched = Gate::new(&mut gates, matched, Priced::BLANK)?;
         let priced = (pricer_stages > 0).then(|| Gate::new(&mut gates, priced, Priced::BLANK));
         let mut priced = priced.transpose()?;
@@ -173,6 +174,8 @@ impl<'m> Pipeline<'m> {
             let filter = |max_jump| JumpFilter::new(&mut pools, max_jump, max_symbols, counts);
             let matcher = Matcher {
                 jumps: config.rules.max_jump.map(filter).transpose()?,
+                conditions: (config.reads_journal())
+.then(|| Conditions::new(&mut pools, max_symbols)).transpose()?,
                 answers: Answers {
                     out: outlet(&mut matched, layout.pricers == Pricers::Fused),
                     rules: config.rules,
@@ -183,7 +186,7 @@ impl<'m> Pipeline<'m> {
                         Status::Unpriced
                     },
                     next_seq: 0,
-                    first_seq: config.start.seq,
+                    first_seq: if config.is_live { u64::MAX } else { config.start.seq },
                 },
                 market: Market::new(&mut pools, &config.windows, share, parts.estimator)?,
                 book: Book::new(&mut pools, config.contracts, max_symbols)?,
@@ -222,6 +225,7 @@ impl<'m> Pipeline<'m> {
             parts.stop,
             record_lines,
             config.start.seq,
+            config.is_live,
         );
         tasks.push(Task { role: Role::Sink, stage: pools.place(sink)? });
         Ok(Self { tasks: tasks.finish(), inputs: inputs.finish(), output, jumps })
@@ -232,10 +236,11 @@ impl<'m> Pipeline<'m> {
 fn timing(config: &Config, input: usize) -> Timing {
     let paced = config.inputs.iter().rposition(|input| input.contents != Contents::Book);
     match (config.inputs[input].contents, config.pace) {
+        _ if config.is_live => Timing::Unstamped,
         (_, Some(pace)) if paced == Some(input) => {
             Timing::Paced { interval_ns: 1e9 / pace, from_ns: config.start.time_ns }
         }
-        (Contents::Requests, _) => Timing::FullSpeed,
+        (Contents::Requests | Contents::Journal, _) => Timing::FullSpeed,
         (Contents::Market, _) if config.contracts > 0 => Timing::FullSpeed,
         _ => Timing::Unstamped,
     }

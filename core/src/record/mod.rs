@@ -4,10 +4,12 @@
 //! file or run that holds the record. A record's later lines are optional: a file leaves out
 //! those it does not use, and they read back as [`Record::BLANK`] has them.
 
+mod event;
 mod priced;
 mod request;
 mod tick;
 
+pub use event::Event;
 pub use priced::{Priced, Status};
 pub use request::{Contract, Expiry, Request, Right, Style};
 pub use tick::{Side, Tick};
@@ -85,9 +87,32 @@ impl Kind {
     pub const STANDING: Self = Self(4);
     /// A [`Priced`] result.
     pub const RESULT: Self = Self(5);
+    /// An [`Event`] that takes a contract out of the book. Its argument is the contract's place.
+    pub const WITHDRAWAL: Self = Self(6);
+    /// An [`Event`] that halts trading in its symbol.
+    pub const HALT: Self = Self(7);
+    /// An [`Event`] that ends its symbol's halt.
+    pub const RESUMPTION: Self = Self(8);
+    /// An [`Event`] whose argument has a bit set for each feed that is silent from now on.
+    pub const SILENCE: Self = Self(9);
+    /// An [`Event`] that starts a service, or starts it again. Its argument is the number of feeds.
+    pub const START: Self = Self(10);
+    /// An [`Event`] that reprices its symbol's contracts without a trade.
+    pub const REFRESH: Self = Self(11);
+
+    /// Whether it is a trade or a quote.
+    #[inline]
+    pub const fn is_tick(self) -> bool {
+        matches!(self, Self::TRADE | Self::QUOTE)
+    }
+
+    #[inline]
+    pub(crate) const fn is_event(self) -> bool {
+        matches!(self.0, 1..=4 | 6..=11)
+    }
 }
 
-/// A [`Tick`], a [`Request`] or a [`Priced`] result.
+/// A [`Tick`], a [`Request`], an [`Event`] or a [`Priced`] result.
 pub trait Record: Pod {
     /// The value whose lines stand in for those that a file leaves out.
     const BLANK: Self;

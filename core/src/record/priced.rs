@@ -14,22 +14,26 @@ pub enum Status {
     Invalid = 0,
     /// The option has expired.
     Expired = 1,
+    /// A live service has no room for the symbol, or has had none for part of its window.
+    Overloaded = 2,
     /// The symbol has not traded yet.
-    NoTrade = 2,
+    NoTrade = 3,
     /// The estimator has too little data, or gives zero or less.
-    NoVolatility = 3,
+    NoVolatility = 4,
     /// The layout has no pricers.
-    Unpriced = 4,
+    Unpriced = 5,
     /// The market price is below what any volatility gives.
-    BelowBound = 5,
+    BelowBound = 6,
     /// The market price is above what any volatility gives.
-    AboveBound = 6,
-    /// Priced, from a trade older than the run allows.
-    Stale = 7,
+    AboveBound = 7,
+    /// Priced, while trading in the symbol is halted.
+    Halted = 8,
+    /// Priced, from a trade older than the run allows, or whose feed may have missed later ones.
+    Stale = 9,
     /// Priced, at a volatility that has little data to go on.
-    Warming = 8,
+    Warming = 10,
     /// Priced.
-    Ok = 9,
+    Ok = 11,
 }
 
 impl Status {
@@ -37,11 +41,13 @@ impl Status {
     pub const ALL: &[Self] = &[
         Self::Invalid,
         Self::Expired,
+        Self::Overloaded,
         Self::NoTrade,
         Self::NoVolatility,
         Self::Unpriced,
         Self::BelowBound,
         Self::AboveBound,
+        Self::Halted,
         Self::Stale,
         Self::Warming,
         Self::Ok,
@@ -52,11 +58,13 @@ impl Status {
         match self {
             Self::Invalid => "invalid",
             Self::Expired => "expired",
+            Self::Overloaded => "overloaded",
             Self::NoTrade => "no_trade",
             Self::NoVolatility => "no_volatility",
             Self::Unpriced => "unpriced",
             Self::BelowBound => "below_bound",
             Self::AboveBound => "above_bound",
+            Self::Halted => "halted",
             Self::Stale => "stale",
             Self::Warming => "warming",
             Self::Ok => "ok",

@@ -3,7 +3,6 @@
 //! A stage never waits, so any number can take turns on one core, in any order.
 
 mod dealer;
-mod event;
 mod outlet;
 mod pricer;
 mod sink;
@@ -12,7 +11,6 @@ mod valuer;
 mod worker;
 
 pub(crate) use dealer::{Dealer, Table, Taker};
-pub(crate) use event::Event;
 pub use outlet::Heartbeat;
 pub(crate) use outlet::Outlet;
 pub(crate) use pricer::PricerStage;
@@ -22,8 +20,8 @@ pub(crate) use valuer::Valuer;
 pub(crate) use worker::{Answers, Matcher, WindowWorker};
 
 use crate::fault::Fault;
-use crate::gate::Traffic;
-use crate::record::Line;
+use crate::gate::{Keyed, Traffic};
+use crate::record::{Event, Line};
 
 /// The most tuples that a stage takes in one poll.
 const POLL_TUPLES: usize = 256;
@@ -62,6 +60,13 @@ pub trait Stage: Send {
     /// cache line from every reader.
     fn traffic(&self) -> Option<Traffic> {
         None
+    }
+}
+
+impl Keyed for Event {
+    #[inline]
+    fn key(&self) -> i64 {
+        self.head().time_ns
     }
 }
 

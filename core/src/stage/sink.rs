@@ -15,7 +15,9 @@ pub(crate) struct Sink<'m> {
     blocks: Filler<'m>,
     stop: &'m AtomicBool,
     record_lines: usize,
-    next_seq: u64,
+    /// A service learns it from its first result.
+    next_seq: Option<u64>,
+    is_live: bool,
     lines_filled: usize,
     block_started_ns: i64,
 }
@@ -26,9 +28,11 @@ impl<'m> Sink<'m> {
         blocks: Filler<'m>,
         stop: &'m AtomicBool,
         record_lines: usize,
-        next_seq: u64,
+        first_seq: u64,
+        is_live: bool,
     ) -> Self {
-        Self { results, blocks, stop, record_lines, next_seq, lines_filled: 0, block_started_ns: 0 }
+        let (next_seq, lines_filled, block_started_ns) = ((!is_live).then_some(first_seq), 0, 0);
+        Self { results, blocks, stop, record_lines, next_seq, is_live, lines_filled, block_started_ns }
     }
 }
 
@@ -40,15 +44,16 @@ impl Stage for Sink<'_> {
         let mut places = block[first_line..].chunks_exact_mut(self.record_lines);
         let mut next_seq = self.next_seq;
         let Batch { taken, pause } = self.results.read(room.min(POLL_TUPLES), |result| {
-            let Some(place) = places.next().filter(|_| result.seq == next_seq) else {
-                fault = Some(Fault::OutOfOrder { expected: next_seq, got: result.seq });
+            let expected = next_seq.unwrap_or(result.seq);
+            let Some(place) = places.next().filter(|_| result.seq == expected) else {
+                fault = Some(Fault::OutOfOrder { expected, got: result.seq });
                 return false;
             };
             match place {
                 [first, second] => [*first, *second] = [result.lines()[0], result.lines()[1]],
                 _ => copy_lines(place, result.lines(), place.len()),
             }
-            next_seq += 1;
+            next_seq = Some(expected + 1);
             true
         });
         (self.next_seq, self.lines_filled) = (next_seq, first_line + taken * self.record_lines);
@@ -65,6 +70,7 @@ impl Stage for Sink<'_> {
                 self.block_started_ns = now_ns;
             }
             if self.lines_filled + self.record_lines > block.len()
+                || self.is_live
                 || now_ns - self.block_started_ns > BLOCK_AGE_NS_MAX
                 || matches!(pause, Some(Pause::Ended | Pause::Cut))
             {

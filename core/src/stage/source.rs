@@ -4,13 +4,13 @@ use super::{Clock, Event, POLL_TUPLES, Progress, Stage, copy_lines};
 use crate::block::Emptier;
 use crate::fault::Fault;
 use crate::gate::{Pause, Traffic, Writer};
-use crate::record::Line;
+use crate::record::{Line, Record};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// When a source sends, and what it stamps its events with.
 #[derive(Clone, Copy)]
 pub(crate) enum Timing {
-    /// At once, unstamped: no result's latency starts here.
+    /// At once, as they come: no result's latency starts here.
     Unstamped,
     /// At once, with one reading of the clock for each batch.
     FullSpeed,

@@ -3,10 +3,10 @@
 use super::{Clock, Event, Outlet, Progress, Stage};
 use crate::fault::Fault;
 use crate::gate::{Batch, Pause, Reader, Traffic};
-use crate::matching::{Book, Cursor, JumpFilter, Market, Rules, Snapshot, Verdict};
+use crate::matching::{Book, Conditions, Cursor, JumpFilter, Market, Rules, Snapshot, Verdict};
 use crate::record::{ABSENT, Kind, Priced, Record, Request, Status, present};
 use crate::terms::Terms;
-use crate::volatility::Estimator;
+use crate::volatility::{Estimator, Print};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(crate) struct WindowWorker<'m, E: Estimator> {
@@ -19,6 +19,8 @@ pub(crate) struct Matcher<'m, E: Estimator> {
     pub answers: Answers<'m>,
     pub market: Market<'m, E>,
     pub jumps: Option<JumpFilter<'m>>,
+    /// Only where the input is a service's.
+    pub conditions: Option<Conditions<'m>>,
     pub book: Book<'m>,
     /// What is left to do for the trade that is next in the gate. One book can exceed a lane.
     pub repricing: Option<Cursor>,
@@ -34,7 +36,7 @@ pub(crate) struct Answers<'m> {
     pub best_status: Status,
     /// Every worker sees every event, so all count alike.
     pub next_seq: u64,
-    /// Earlier results are only counted.
+    /// Earlier results are only counted. A service has `u64::MAX` while it replays its past.
     pub first_seq: u64,
 }
 
@@ -64,18 +66,19 @@ impl<E: Estimator> Matcher<'_, E> {
     #[inline]
     fn take(&mut self, event: &Event) -> Result<bool, Fault> {
         let head = event.head();
-        if head.kind == Kind::STANDING {
-            return self.book.add(event.request()).map(|()| true);
+        if !head.kind.is_tick() && head.kind != Kind::REQUEST {
+            return self.change(event);
         }
         if head.symbol as usize >= self.max_symbols {
             return Err(Fault::SymbolsFull);
         }
         if head.kind == Kind::REQUEST {
+            let best = self.best_status(head.symbol);
             let Some(snapshot) = self.market.snapshot(head.symbol) else {
                 self.answers.next_seq += 1;
                 return Ok(true);
             };
-            return Ok(self.answers.stage(event, event.request(), None, snapshot));
+            return Ok(self.answers.stage(event, event.request(), None, snapshot, best));
         }
         if self.repricing.is_none() {
             self.observe(event)?;
@@ -83,31 +86,69 @@ impl<E: Estimator> Matcher<'_, E> {
         Ok(self.repricing.is_none() || self.reprice(event))
     }
 
+    /// As [`Self::take`], for whatever is neither a tick nor a request.
+    #[inline(never)]
+    fn change(&mut self, event: &Event) -> Result<bool, Fault> {
+        let (head, answers) = (event.head(), &mut self.answers);
+        match head.kind {
+            Kind::STANDING => self.book.add(event.request())?,
+            Kind::WITHDRAWAL => self.book.withdraw(head.symbol, event.argument()),
+            Kind::REFRESH => {
+                self.repricing = self.repricing.or_else(|| self.book.contracts_on(head.symbol));
+                return Ok(self.repricing.is_none() || self.reprice(event));
+            }
+            Kind::START if answers.first_seq == u64::MAX && event.start_ns != 0 => {
+                answers.first_seq = answers.next_seq;
+            }
+            _ => {}
+        }
+        self.conditions.iter_mut().for_each(|conditions| conditions.change(event));
+        Ok(true)
+    }
+
+    #[inline]
+    fn best_status(&self, symbol: u32) -> Status {
+        let best = self.answers.best_status;
+        self.conditions.as_ref().map_or(best, |conditions| conditions.best_status(symbol).min(best))
+    }
+
     #[inline]
     fn observe(&mut self, event: &Event) -> Result<(), Fault> {
-        let (symbol, rules) = (event.head().symbol, &self.answers.rules);
-        let Some(print) = rules.print(event.tick()) else { return Ok(()) };
+        let symbol = event.head().symbol;
+        let Some(print) = self.answers.rules.print(event.tick()) else { return Ok(()) };
         if let Some(jumps) = &mut self.jumps {
             match jumps.judge(symbol, print) {
                 Verdict::Accept => {}
                 Verdict::Hold => return Ok(()),
-                Verdict::AcceptAfter(held) => self.market.observe(symbol, held)?,
+                Verdict::AcceptAfter(held) => self.accept(event, held)?,
             }
         }
+        let rules = &self.answers.rules;
         if !self.book.is_empty() && print.time_ns >= rules.reprice_from_ns {
             self.repricing = self.book.repricing(symbol, print, rules.reprice);
         }
-        self.market.observe(symbol, print)
+        self.accept(event, print)
+    }
+
+    /// A service goes on with a full pool, at the cost of one symbol's window. A run stops.
+    #[inline(always)]
+    fn accept(&mut self, cause: &Event, print: Print) -> Result<(), Fault> {
+        let symbol = cause.head().symbol;
+        let observed = self.market.observe(symbol, print);
+        let Some(conditions) = &mut self.conditions else { return observed };
+        conditions.observe(cause);
+        observed.or_else(|_| self.market.shed(symbol, print))
     }
 
     /// Goes on with the trade's repricing, and says whether it is finished.
     fn reprice(&mut self, trade: &Event) -> bool {
+        let best = self.best_status(trade.head().symbol);
         let Some(cursor) = &mut self.repricing else { return true };
         let is_wanted = self.answers.next_seq + u64::from(cursor.left) > self.answers.first_seq;
         if is_wanted && let Some(snapshot) = self.market.snapshot(trade.head().symbol) {
             while cursor.left > 0 {
                 let (contract, number) = self.book.peek(cursor);
-                if !self.answers.stage(trade, contract, Some(number), snapshot) {
+                if !self.answers.stage(trade, contract, Some(number), snapshot, best) {
                     return false;
                 }
                 self.book.advance(cursor);
@@ -128,6 +169,7 @@ impl Answers<'_> {
         request: &Request,
         place_in_book: Option<u32>,
         snapshot: &Snapshot,
+        best_status: Status,
     ) -> bool {
         let (head, record_lines) = (cause.head(), self.out.record_lines);
         let staged = self.next_seq < self.first_seq
@@ -140,7 +182,7 @@ impl Answers<'_> {
                     &self.terms,
                     result,
                 );
-                result.set_status(result.status().min(self.best_status));
+                result.set_status(result.status().min(best_status));
                 result.set_place_in_book(place_in_book);
                 (result.seq, result.start_ns) = (self.next_seq, cause.start_ns);
                 if record_lines > 2 {

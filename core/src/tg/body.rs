@@ -1,7 +1,7 @@
 //! The rules that the blocks between a file's notes and its index must keep, wherever they lie.
 
-use super::{BLOCK_LINES, Contents, FormatError, Frame, FrameKind, Header, SymbolEntry};
-use crate::record::{LINE_BYTES, Line, Request};
+use super::{BLOCK_LINES, FormatError, Frame, FrameKind, Header, SymbolEntry};
+use crate::record::{Kind, LINE_BYTES, Line, Request};
 use crate::symbol::Name;
 
 /// Checks a file's blocks of symbols and records, one after another.
@@ -69,7 +69,8 @@ impl BodyCheck {
             of_kind &= contents.admits(head.kind);
             ordered &= last_time_ns <= head.time_ns;
             named &= (head.symbol as usize) < symbols
-                || (contents == Contents::Book && head.symbol == Request::ANY_SYMBOL);
+                || (head.symbol == Request::ANY_SYMBOL
+ && matches!(head.kind, Kind::STANDING | Kind::WITHDRAWAL | Kind::SILENCE | Kind::START));
             last_time_ns = head.time_ns;
         }
         self.last_time_ns = last_time_ns;

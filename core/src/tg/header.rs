@@ -18,6 +18,8 @@ pub enum Contents {
     Book = 3,
     /// Results, by `seq`.
     Results = 4,
+    /// Everything that a live service took in, in its order.
+    Journal = 5,
 }
 
 impl Contents {
@@ -25,10 +27,11 @@ impl Contents {
     #[inline]
     pub fn admits(self, kind: Kind) -> bool {
         match self {
-            Self::Market => kind == Kind::TRADE || kind == Kind::QUOTE,
+            Self::Market => kind.is_tick(),
             Self::Requests => kind == Kind::REQUEST,
             Self::Book => kind == Kind::STANDING,
             Self::Results => kind == Kind::RESULT,
+            Self::Journal => kind.is_event(),
         }
     }
 }
@@ -110,6 +113,7 @@ impl Header {
         let third_line = Columns::ID.with(Columns::IMPLIED_VOL).with(Columns::STD_ERROR);
         match self.contents {
             Contents::Market => 1,
+            Contents::Journal => 2,
             Contents::Requests | Contents::Book => 1 + self.columns.has(Columns::ID) as usize,
             Contents::Results if self.columns.has(Columns::GREEKS) => 4,
             Contents::Results => 2 + self.columns.has(third_line) as usize,
@@ -141,7 +145,8 @@ impl Header {
         if !is_sealed(line) {
             return Err(FormatError::Checksum);
         }
-        [Contents::Market, Contents::Requests, Contents::Book, Contents::Results]
+        use Contents::{Book, Journal, Market, Requests, Results};
+        [Market, Requests, Book, Results, Journal]
             .into_iter()
             .map(|contents| Self { contents, columns: Columns(stored.columns & Columns::KNOWN) })
             .find(|header| header.encode() == *line)

@@ -64,8 +64,7 @@ impl<S: Copy> Window<S> {
         merge: &M,
     ) -> Result<(), PanesFull> {
         if index >= self.empty_from {
-            self.waiting_len = 0;
-            self.queue.clear(panes, M::EMPTY);
+            self.clear(panes, M::EMPTY);
         } else if index > self.index {
             while self.waiting_len > 0 {
                 self.queue.push(self.waiting[0], panes, merge)?;
@@ -81,6 +80,18 @@ impl<S: Copy> Window<S> {
             self.queue.pop(panes, merge);
         }
         Ok(())
+    }
+
+    /// Forgets every value.
+    #[inline]
+    pub fn clear(&mut self, panes: &mut Panes<S>, empty: S) {
+        self.waiting_len = 0;
+        self.queue.clear(panes, empty);
+    }
+
+    #[inline]
+    pub fn index(&self) -> i64 {
+        self.index
     }
 
     /// Adds a value, once the window has moved all the way to `reach.ended`.

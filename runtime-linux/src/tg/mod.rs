@@ -1,6 +1,7 @@
 //! Reading and writing `.tg` files.
 
 mod frames;
+mod index;
 mod reader;
 mod remains;
 mod writer;

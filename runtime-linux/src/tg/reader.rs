@@ -1,13 +1,15 @@
 //! Reads a whole `.tg` file, checking each block on the way.
 
 use super::frames::{Frames, LINE};
+use super::index::{Index, require_no_later_block};
 use crate::Error;
 use std::{fs::File, marker::PhantomData, ops::Range, path::Path, sync::Arc};
 use tickgate_core::record::{LINE_BYTES, Line, Record};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name};
-use tickgate_core::tg::{BLOCK_LINES, BodyCheck, FormatError, FrameKind, Header, SymbolEntry};
+use tickgate_core::tg::{BLOCK_LINES, BodyCheck, Contents, FormatError, Frame, FrameKind, Header, SymbolEntry};
 
-/// An open `.tg` file whose ending is in place. A clone reads on from the same record, by itself.
+/// An open `.tg` file whose ending is in place, or a journal up to its last whole block. A clone
+/// reads on from the same record, by itself.
 ///
 /// Every record that it gives is of the header's kind, in time order, with a known symbol.
 #[derive(Clone)]
@@ -20,6 +22,7 @@ pub struct Reader {
     stored_symbols: Arc<[SymbolEntry]>,
     record_count: u64,
     stopped_early: bool,
+    torn_bytes: Option<u64>,
     index_offset: u64,
     body: BodyCheck,
 }
@@ -40,29 +43,44 @@ impl Reader {
         let mut tail = frames.clone();
         tail.offset = tail.file_bytes - LINE;
         let end = tail.peek().ok().filter(|_| tail.offset % LINE == 0);
-        let end = end
-            .filter(|end| matches!(end.kind, FrameKind::End | FrameKind::Stopped))
-            .ok_or_else(|| tail.fault(FormatError::Cut))?;
-
-        tail.require(end.position < tail.offset, "the index lies outside the file")?;
-        tail.offset = end.position;
-        let index = tail.peek()?;
-        tail.require(index.kind == FrameKind::Index, "the ending does not point to an index")?;
-        tail.require(index.payload_lines() <= MAX_SYMBOLS, "it has too many symbols")?;
-        let symbols: Arc<[_]> = bytemuck::cast_slice(&tail.take_payload(&index)?).into();
-        tail.require(tail.offset + LINE == tail.file_bytes, "something follows the ending")?;
-
+        let end = end.filter(|end| matches!(end.kind, FrameKind::End | FrameKind::Stopped));
+        if end.is_none() && header.contents != Contents::Journal {
+            return Err(tail.fault(FormatError::Cut));
+        }
+        let notes = take_notes(&mut frames)?.into();
+        let (index, index_offset) = match end {
+            Some(end) => (stored_index(tail, &end)?, end.position),
+            None => {
+                let mut frames = frames.clone();
+                let index = Index::of_whole_blocks(&mut frames, header, |_| ())?;
+                require_no_later_block(&frames)?;
+                (index, frames.offset)
+            }
+        };
+        let symbols: Arc<[_]> = index.symbols.into();
         Ok(Self {
-            notes: take_notes(&mut frames)?.into(),
+            torn_bytes: end.is_none().then(|| frames.file_bytes - index_offset),
+            notes,
             frames,
             header,
             stored_symbols: symbols.clone(),
             symbols,
-            record_count: index.position,
-            stopped_early: end.kind == FrameKind::Stopped,
-            index_offset: end.position,
-            body: BodyCheck::new(header, index.position),
+            record_count: index.record_count,
+            stopped_early: end.is_some_and(|end| end.kind == FrameKind::Stopped),
+            index_offset,
+            body: BodyCheck::new(header, index.record_count),
         })
+    }
+
+    /// For a journal without an ending, the bytes after its last whole block.
+    pub fn torn_bytes(&self) -> Option<u64> {
+        self.torn_bytes
+    }
+
+    /// The index, and where the blocks end.
+    pub(super) fn index(&self) -> (Index, u64) {
+        let symbols = self.stored_symbols.to_vec();
+        (Index { symbols, record_count: self.record_count }, self.index_offset)
     }
 
     /// What errors call the file.
@@ -146,6 +164,18 @@ impl Reader {
         let block = vec![Line::ZERO; BLOCK_LINES];
         Records { reader: self, block, unread: 0..0, failed: false, record: PhantomData }
     }
+}
+
+/// The index that `end` points to. `tail` stands on `end`.
+fn stored_index(mut tail: Frames, end: &Frame) -> Result<Index, Error> {
+    tail.require(end.position < tail.offset, "the index lies outside the file")?;
+    tail.offset = end.position;
+    let index = tail.peek()?;
+    tail.require(index.kind == FrameKind::Index, "the ending does not point to an index")?;
+    tail.require(index.payload_lines() <= MAX_SYMBOLS, "it has too many symbols")?;
+    let symbols = bytemuck::cast_slice(&tail.take_payload(&index)?).to_vec();
+    tail.require(tail.offset + LINE == tail.file_bytes, "something follows the ending")?;
+    Ok(Index { symbols, record_count: index.position })
 }
 
 /// The notes, if `frames` stands on them.

@@ -2,12 +2,13 @@
 
 use super::Writer;
 use super::frames::Frames;
+use super::index::Index;
 use super::reader::take_notes;
 use crate::Error;
 use std::fs::File;
-use tickgate_core::record::{LINE_BYTES, Line};
+use tickgate_core::record::Line;
 use tickgate_core::symbol::Name;
-use tickgate_core::tg::{BLOCK_LINES, FormatError, FrameKind, Header};
+use tickgate_core::tg::{FormatError, Header};
 
 /// A `.tg` file that may lack its ending, and anything else after its notes.
 pub struct Remains {
@@ -42,45 +43,14 @@ impl Remains {
         self,
         header: Header,
         symbols: &[Name],
-        mut keep: impl FnMut(&[Line]),
+        keep: impl FnMut(&[Line]),
     ) -> Result<Writer, Error> {
         let Self { file, mut frames, .. } = self;
         frames.require(self.header == header, "it holds other columns than this run gives")?;
-        let mut writer = Writer::unstarted(file, frames.name.clone(), header);
-        let mut block = vec![Line::ZERO; BLOCK_LINES];
-        loop {
-            let whole = frames.peek().and_then(|frame| {
-                frames.require(frame.payload_lines() <= BLOCK_LINES, "a block's size is wrong")?;
-                frames.read_payload(&frame, &mut block[..frame.payload_lines()]).map(|()| frame)
-            });
-            let frame = match whole {
-                Err(Error::Format { .. }) => break,
-                whole => whole?,
-            };
-            let lines = &block[..frame.payload_lines()];
-            match frame.kind {
-                FrameKind::Symbols if frame.position == writer.symbol_count() as u64 => {
-                    let names: &[Name] = bytemuck::cast_slice(lines);
-                    let names = &names[..frame.payload_bytes as usize / Name::MAX_BYTES];
-                    let are_expected = symbols[writer.symbol_count()..].starts_with(names);
-                    frames.require(are_expected, "it holds other symbols than this run has")?;
-                    writer.adopt_symbols(names);
-                }
-                FrameKind::Records if frame.position == writer.record_count() => {
-                    let record_lines = header.record_lines();
-                    let mut heads = lines.iter().step_by(record_lines).map(Line::head);
-                    let is_sound = (frame.payload_bytes as usize)
-                        .is_multiple_of(record_lines * LINE_BYTES)
-                        && heads.all(|head| (head.symbol as usize) < writer.symbol_count());
-                    frames.require(is_sound, "a block does not hold this file's records")?;
-                    writer.index(lines);
-                    keep(lines);
-                }
-                _ => break,
-            }
-            frames.pass(&frame);
-        }
-        writer.cut_at(frames.offset)?;
-        Ok(writer)
+        let index = Index::of_whole_blocks(&mut frames, header, keep)?;
+        let names = index.symbols.iter().map(|entry| &entry.name);
+        let are_expected = symbols.iter().take(names.len()).eq(names);
+        frames.require(are_expected, "it holds other symbols than this run has")?;
+        Writer::from_offset(file, frames.name, header, index, frames.offset)
     }
 }

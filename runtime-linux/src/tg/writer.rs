@@ -1,15 +1,16 @@
 //! Writes a `.tg` file, block by block.
 
+use super::Reader;
 use super::frames::LINE;
+use super::index::Index;
 use crate::Error;
-use bytemuck::Zeroable;
 use std::{
     fs::File,
     io::{Seek, SeekFrom, Write},
 };
-use tickgate_core::record::{Kind, LINE_BYTES, Line, Record, Request};
+use tickgate_core::record::{LINE_BYTES, Line, Record};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name};
-use tickgate_core::tg::{BLOCK_LINES, Frame, FrameKind, Header, SymbolEntry};
+use tickgate_core::tg::{BLOCK_LINES, Frame, FrameKind, Header};
 
 /// How a file's ending marks it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +29,7 @@ pub struct Writer {
     name: String,
     record_lines: usize,
     offset: u64,
-    record_count: u64,
-    symbols: Vec<SymbolEntry>,
+    index: Index,
     symbols_written: usize,
     pending: Vec<Line>,
 }
@@ -45,39 +45,44 @@ impl Writer {
         Ok(writer)
     }
 
-    pub(super) fn unstarted(file: File, name: String, header: Header) -> Self {
+    fn unstarted(file: File, name: String, header: Header) -> Self {
         Self {
             file,
             name,
             record_lines: header.record_lines(),
             offset: 0,
-            record_count: 0,
-            symbols: Vec::new(),
+            index: Index::default(),
             symbols_written: 0,
             pending: Vec::with_capacity(BLOCK_LINES),
         }
     }
 
-    /// Takes on symbols that the file already holds.
-    pub(super) fn adopt_symbols(&mut self, names: &[Name]) {
-        names.iter().for_each(|name| _ = self.add_symbol(*name));
-        self.symbols_written = self.symbols.len();
+    /// Drops whatever `file` holds from `offset` on, and writes on after the blocks of `index`.
+    pub(super) fn from_offset(mut file: File, name: String, header: Header, index: Index, offset: u64) -> Result<Self, Error> {
+        match file.set_len(offset).and_then(|()| file.seek(SeekFrom::Start(offset))) {
+            Ok(_) => Ok(Self { offset, symbols_written: index.symbols.len(), index, ..Self::unstarted(file, name, header) }),
+            Err(source) => Err(Error::Write { file: name, source }),
+        }
     }
 
-    /// Drops whatever the file holds from `offset` on, and writes on from there.
-    pub(super) fn cut_at(&mut self, offset: u64) -> Result<(), Error> {
-        let cut = self.file.set_len(offset).and_then(|()| self.file.seek(SeekFrom::Start(offset)));
-        self.offset = cut.map_err(|source| Error::Write { file: self.name.clone(), source })?;
-        Ok(())
+    /// Writes on after the last record of `file`, which `reader` has open too.
+    pub(crate) fn append(file: File, reader: &Reader) -> Result<Self, Error> {
+        let (index, offset) = reader.index();
+        Self::from_offset(file, reader.name().to_owned(), reader.header(), index, offset)
+    }
+
+    /// Waits until the disk has the blocks that have been written.
+    pub(crate) fn sync(&self) -> Result<(), Error> {
+        self.file.sync_data().map_err(|source| Error::Write { file: self.name.clone(), source })
     }
 
     pub(crate) fn symbol_count(&self) -> usize {
-        self.symbols.len()
+        self.index.symbols.len()
     }
 
     /// The records in the blocks that have been written.
     pub fn record_count(&self) -> u64 {
-        self.record_count
+        self.index.record_count
     }
 
     /// Adds a symbol that the file does not have yet, and gives its number.
@@ -85,9 +90,9 @@ impl Writer {
     /// # Panics
     /// Beyond [`MAX_SYMBOLS`].
     pub fn add_symbol(&mut self, name: Name) -> u32 {
-        assert!(self.symbols.len() < MAX_SYMBOLS);
-        self.symbols.push(SymbolEntry { name, ..SymbolEntry::zeroed() });
-        self.symbols.len() as u32 - 1
+        assert!(self.index.symbols.len() < MAX_SYMBOLS);
+        self.index.add_symbol(name);
+        self.index.symbols.len() as u32 - 1
     }
 
     /// Adds one record, without the lines that the header's columns do not need.
@@ -103,8 +108,9 @@ impl Writer {
     /// Writes the index and the ending, and gives the file back.
     pub fn finish(mut self, ending: Ending) -> Result<File, Error> {
         self.write_pending()?;
-        let (index_offset, symbols) = (self.offset, std::mem::take(&mut self.symbols));
-        self.write_frame(FrameKind::Index, self.record_count, bytemuck::cast_slice(&symbols))?;
+        self.write_new_symbols()?;
+        let (index_offset, symbols) = (self.offset, std::mem::take(&mut self.index.symbols));
+        self.write_frame(FrameKind::Index, self.index.record_count, bytemuck::cast_slice(&symbols))?;
         let kind = match ending {
             Ending::Complete => FrameKind::End,
             Ending::StoppedEarly => FrameKind::Stopped,
@@ -119,16 +125,16 @@ impl Writer {
             return Ok(());
         }
         self.write_new_symbols()?;
-        self.write_frame(FrameKind::Records, self.record_count, lines)?;
-        self.index(lines);
+        self.write_frame(FrameKind::Records, self.index.record_count, lines)?;
+        self.index.add_records(lines, self.record_lines);
         Ok(())
     }
 
     /// Writes the names of the symbols added since the last block.
     pub(crate) fn write_new_symbols(&mut self) -> Result<(), Error> {
         const NAMES_PER_BLOCK: usize = BLOCK_LINES * LINE_BYTES / Name::MAX_BYTES;
-        while self.symbols_written < self.symbols.len() {
-            let new = self.symbols[self.symbols_written..].iter().take(NAMES_PER_BLOCK);
+        while self.symbols_written < self.index.symbols.len() {
+            let new = self.index.symbols[self.symbols_written..].iter().take(NAMES_PER_BLOCK);
             let names: Vec<Name> = new.map(|entry| entry.name).collect();
             let first = self.symbols_written as u64;
             self.write_padded(FrameKind::Symbols, first, bytemuck::cast_slice(&names))?;
@@ -143,22 +149,6 @@ impl Writer {
         pending.clear();
         self.pending = pending;
         Ok(())
-    }
-
-    pub(super) fn index(&mut self, lines: &[Line]) {
-        for head in lines.iter().step_by(self.record_lines).map(Line::head) {
-            self.record_count += 1;
-            if head.symbol == Request::ANY_SYMBOL {
-                continue;
-            }
-            let entry = &mut self.symbols[head.symbol as usize];
-            if entry.records == 0 {
-                entry.first_time_ns = head.time_ns;
-            }
-            entry.records += 1;
-            entry.quotes += u64::from(head.kind == Kind::QUOTE);
-            entry.last_time_ns = head.time_ns;
-        }
     }
 
     fn write_padded(&mut self, kind: FrameKind, position: u64, bytes: &[u8]) -> Result<(), Error> {

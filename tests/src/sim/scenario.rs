@@ -88,6 +88,7 @@ impl Scenario {
             layout: self.layout,
             pace: self.pace,
             start: self.start,
+            is_live: false,
         }
     }
 }

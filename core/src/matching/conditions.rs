@@ -1,0 +1,70 @@
+//! What a live service knows against each symbol's spot: halts, silent feeds and restarts.
+
+use crate::arena::{Arena, OutOfMemory};
+use crate::record::{Event, Kind, Status};
+
+/// Reports can trail a halt by this long. A later regular trade shows that its end was missed.
+const HALT_GRACE_NS: i64 = 10_000_000_000;
+
+#[derive(Clone, Copy)]
+struct Condition {
+    halted_at_ns: Option<i64>,
+    /// That of the spot, unless the spot is from before the service started.
+    feed: Option<u8>,
+}
+
+pub(crate) struct Conditions<'m> {
+    symbols: &'m mut [Condition],
+    has_feeds: bool,
+    /// A bit for each feed.
+    silent: u64,
+}
+
+impl<'m> Conditions<'m> {
+    pub const fn bytes_needed(symbols: usize) -> usize {
+        Arena::bytes_for::<Condition>(symbols)
+    }
+
+    pub fn new(arena: &mut Arena<'m>, symbols: usize) -> Result<Self, OutOfMemory> {
+        let symbols = arena.filled(symbols, Condition { halted_at_ns: None, feed: None })?;
+        Ok(Self { symbols, has_feeds: false, silent: 0 })
+    }
+
+    /// Takes in a halt, a resumption, a silence or a start.
+    pub fn change(&mut self, event: &Event) {
+        let head = event.head();
+        match (head.kind, self.symbols.get_mut(head.symbol as usize)) {
+            (Kind::HALT, Some(symbol)) => symbol.halted_at_ns = Some(head.time_ns),
+            (Kind::RESUMPTION, Some(symbol)) => symbol.halted_at_ns = None,
+            (Kind::SILENCE, _) => self.silent = event.argument(),
+            (Kind::START, _) => {
+                (self.has_feeds, self.silent) = (event.argument() > 0, 0);
+                self.symbols.iter_mut().for_each(|symbol| symbol.feed = None);
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes in a tick that has set its symbol's spot.
+    pub fn observe(&mut self, tick: &Event) {
+        let (head, is_regular) = (tick.head(), tick.tick().is_regular());
+        let symbol = &mut self.symbols[head.symbol as usize];
+        symbol.feed = tick.feed();
+        (symbol.halted_at_ns)
+            .take_if(|at_ns| is_regular && head.time_ns.saturating_sub(*at_ns) > HALT_GRACE_NS);
+    }
+
+    /// The best status that a result on `symbol` can have now.
+    pub fn best_status(&self, symbol: u32) -> Status {
+        let Condition { halted_at_ns, feed } = self.symbols[symbol as usize];
+        if symbol == Event::OVERFLOW_SYMBOL {
+            Status::Overloaded
+        } else if halted_at_ns.is_some() {
+            Status::Halted
+        } else if feed.map_or(self.has_feeds, |feed| self.silent >> feed & 1 == 1) {
+            Status::Stale
+        } else {
+            Status::Ok
+        }
+    }
+}

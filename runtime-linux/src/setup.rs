@@ -1,0 +1,115 @@
+//! What a run is to do, and the threads and pricers that this comes to.
+
+use crate::placement::Placement;
+use crate::threads::{Crew, Idle};
+use crate::{Cores, Tuning};
+use tickgate_core::Arena;
+use tickgate_core::pipeline::{Config, Layout, Rules, Start, Windows};
+use tickgate_core::pricing::{Method, Pricer, SimdLevel, StandardPricer};
+use tickgate_core::terms::Terms;
+use tickgate_core::tg::{Columns, Header};
+
+/// How a run matches its requests, and how it uses the machine.
+#[derive(Clone, Debug)]
+pub struct Setup<'a> {
+    /// The curve, dividends and trading hours, with symbols numbered as
+    /// [`Inputs::symbols`](crate::Inputs::symbols) has them.
+    pub terms: Terms<'a>,
+    /// How requests are matched.
+    pub rules: Rules,
+    /// The windows and their memory.
+    pub windows: Windows,
+    /// The stages.
+    pub layout: Layout,
+    /// Requests a second, or with a book the last market file's records; or `None` for full speed.
+    pub pace: Option<f64>,
+    /// The cores that it may take. It takes no more than the layout can use.
+    pub cores: Cores,
+    /// What its threads do without work.
+    pub idle: Idle,
+    /// What it asks of the kernel.
+    pub tuning: Tuning,
+}
+
+/// Where each stage that prices gets its pricer.
+pub enum Pricing<'a> {
+    /// The core's own.
+    Standard(Method, SimdLevel),
+    /// Any other, which fills these optional columns.
+    Custom(&'a dyn Fn() -> Box<dyn Pricer + Send>, Columns),
+}
+
+impl Setup<'_> {
+    pub(crate) fn placement(&self) -> Placement {
+        Placement::new(&self.layout, self.cores.numbers.len(), self.cores.housekeeping.is_some())
+    }
+
+    /// One for each place, still without jobs.
+    pub(crate) fn crews<'j>(&self) -> Vec<Crew<'j>> {
+        let placement = self.placement();
+        // A housekeeping core has other users, so its thread never just spins.
+        let can_nap = self.pace.is_some() || self.idle == Idle::Sleep;
+        let chores_idle = if can_nap { Idle::Sleep } else { Idle::Yield };
+        let stages =
+            self.cores.numbers[..placement.cores_used].iter().map(|&core| (core, self.idle));
+        let crew = |(place, (core, idle))| Crew {
+            core,
+            jobs: Vec::new(),
+            idle,
+            is_hot: place != placement.files,
+        };
+        let chores = self.cores.housekeeping.map(|core| (core, chores_idle));
+        stages.chain(chores).enumerate().map(crew).collect()
+    }
+
+    pub(crate) fn config<'c>(&self, inputs: &'c [Header], contracts: usize, pricing: &Pricing) -> Config<'c> {
+        let Self { rules, windows, layout, pace, .. } = *self;
+        Config {
+            inputs,
+            contracts,
+            pricer_columns: pricing.columns(),
+            rules,
+            windows,
+            layout,
+            pace,
+            start: Start::BEGINNING,
+            is_live: false,
+        }
+    }
+}
+
+impl Pricing<'_> {
+    pub(crate) fn columns(&self) -> Columns {
+        match self {
+            Self::Standard(method, _) => method.columns(),
+            Self::Custom(_, columns) => *columns,
+        }
+    }
+
+    pub(crate) fn bytes_each(&self) -> usize {
+        let Self::Standard(method, _) = self else { return 0 };
+        Arena::bytes_for::<StandardPricer>(1)
+            + Arena::bytes_for::<f64>(StandardPricer::scratch_len(method))
+    }
+
+    pub(crate) fn make<'m>(
+        &self,
+        count: usize,
+        mut arena: Arena<'m>,
+        custom: &'m mut Vec<Box<dyn Pricer + Send>>,
+    ) -> Vec<&'m mut (dyn Pricer + Send)> {
+        match *self {
+            Self::Standard(method, simd) => (0..count)
+                .map(|_| {
+                    let scratch = arena.filled(StandardPricer::scratch_len(&method), 0.0)?;
+                    Ok(arena.place(StandardPricer::new(method, simd, scratch))? as _)
+                })
+                .collect::<Result<_, tickgate_core::OutOfMemory>>()
+                .expect("`bytes_each` sized the arena"),
+            Self::Custom(make, _) => {
+                custom.resize_with(count, make);
+                custom.iter_mut().map(|pricer| &mut **pricer as _).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! A file's index: kept up while it is written, or found again from its whole blocks.
+
+use super::frames::{Frames, LINE};
+use crate::Error;
+use bytemuck::Zeroable;
+use tickgate_core::record::{Kind, LINE_BYTES, Line, Request};
+use tickgate_core::symbol::{MAX_SYMBOLS, Name};
+use tickgate_core::tg::{BLOCK_LINES, Frame, FrameKind, Header, SymbolEntry};
+
+#[derive(Clone, Default)]
+pub(super) struct Index {
+    pub symbols: Vec<SymbolEntry>,
+    pub record_count: u64,
+}
+
+impl Index {
+    pub fn add_symbol(&mut self, name: Name) {
+        self.symbols.push(SymbolEntry { name, ..SymbolEntry::zeroed() });
+    }
+
+    pub fn add_records(&mut self, lines: &[Line], record_lines: usize) {
+        for head in lines.iter().step_by(record_lines).map(Line::head) {
+            self.record_count += 1;
+            if head.symbol == Request::ANY_SYMBOL {
+                continue;
+            }
+            let entry = &mut self.symbols[head.symbol as usize];
+            if entry.records == 0 {
+                entry.first_time_ns = head.time_ns;
+            }
+            entry.records += 1;
+            entry.quotes += u64::from(head.kind == Kind::QUOTE);
+            entry.last_time_ns = head.time_ns;
+        }
+    }
+
+    /// Passes each block up to the first that is not whole, and shows `keep` those of records.
+    pub fn of_whole_blocks(
+        frames: &mut Frames,
+        header: Header,
+        mut keep: impl FnMut(&[Line]),
+    ) -> Result<Self, Error> {
+        let (mut index, record_lines) = (Self::default(), header.record_lines());
+        let mut block = vec![Line::ZERO; BLOCK_LINES];
+        while let Some(frame) = whole_block(frames, &mut block)? {
+            let (lines, bytes) = (&block[..frame.payload_lines()], frame.payload_bytes as usize);
+            match frame.kind {
+                FrameKind::Symbols if frame.position == index.symbols.len() as u64 => {
+                    let names: &[Name] = bytemuck::cast_slice(lines);
+                    names[..bytes / Name::MAX_BYTES].iter().for_each(|name| index.add_symbol(*name));
+                    frames.require(index.symbols.len() <= MAX_SYMBOLS, "it has too many symbols")?;
+                }
+                FrameKind::Records if frame.position == index.record_count => {
+                    let is_named = |symbol| symbol == Request::ANY_SYMBOL || (symbol as usize) < index.symbols.len();
+                    let is_sound = bytes.is_multiple_of(record_lines * LINE_BYTES)
+                        && lines.iter().step_by(record_lines).all(|line| is_named(line.head().symbol));
+                    frames.require(is_sound, "a block does not hold this file's records")?;
+                    index.add_records(lines, record_lines);
+                    keep(lines);
+                }
+                _ => break,
+            }
+            frames.pass(&frame);
+        }
+        Ok(index)
+    }
+}
+
+/// Tells a torn tail from damage: a write that was cut short has no whole block after it.
+pub(super) fn require_no_later_block(frames: &Frames) -> Result<(), Error> {
+    let (mut later, mut block) = (frames.clone(), vec![Line::ZERO; BLOCK_LINES]);
+    while later.offset < later.file_bytes {
+        let kind = whole_block(&later, &mut block)?.map(|frame| frame.kind);
+        frames.require(
+            kind != Some(FrameKind::Records),
+            "a block is damaged or missing, and whole ones follow it",
+        )?;
+        later.offset += LINE;
+    }
+    Ok(())
+}
+
+fn whole_block(frames: &Frames, block: &mut [Line]) -> Result<Option<Frame>, Error> {
+    let whole = frames.peek().and_then(|frame| {
+        frames.require(frame.payload_lines() <= BLOCK_LINES, "a block's size is wrong")?;
+        frames.read_payload(&frame, &mut block[..frame.payload_lines()]).map(|()| frame)
+    });
+    match whole {
+        Err(Error::Format { .. }) => Ok(None),
+        whole => whole.map(Some),
+    }
+}
