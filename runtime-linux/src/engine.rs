@@ -59,7 +59,12 @@ struct Stock<'a, E> {
 }
 
 impl<E: Estimator> Stock<'_, E> {
-    fn pipeline<'m>(&'m mut self, config: &Config, terms: Terms<'m>, stop: &'m AtomicBool) -> Pipeline<'m> {
+    fn pipeline<'m>(
+        &'m mut self,
+        config: &Config,
+        terms: Terms<'m>,
+        stop: &'m AtomicBool,
+    ) -> Pipeline<'m> {
         let (gates, rest) = self.mapping.as_uninit().split_at_mut(self.needed.gates);
         let (pools, rest) = rest.split_at_mut(self.needed.pools);
         let count = config.layout.pricer_count();
@@ -188,7 +193,12 @@ impl<'a, E: Estimator> Engine<'a, E> {
     /// # Panics
     /// Unless the inputs are [a journal](Inputs::of_journal) whose first symbol has no name, and
     /// pricers read from a gate.
-    pub fn serve(mut self, service: Service, front: &mut dyn Front, stop: &AtomicBool) -> Result<Outcome, Error> {
+    pub fn serve(
+        mut self,
+        service: Service,
+        front: &mut dyn Front,
+        stop: &AtomicBool,
+    ) -> Result<Outcome, Error> {
         let (max_symbols, contracts) = (self.setup.windows.max_symbols, self.inputs.contracts());
         let mut names = vec![Name::EMPTY; max_symbols];
         let mut buckets = vec![0; SymbolTable::buckets_for(max_symbols)];

@@ -62,7 +62,12 @@ impl Setup<'_> {
         stages.chain(chores).enumerate().map(crew).collect()
     }
 
-    pub(crate) fn config<'c>(&self, inputs: &'c [Header], contracts: usize, pricing: &Pricing) -> Config<'c> {
+    pub(crate) fn config<'c>(
+        &self,
+        inputs: &'c [Header],
+        contracts: usize,
+        pricing: &Pricing,
+    ) -> Config<'c> {
         let Self { rules, windows, layout, pace, .. } = *self;
         Config {
             inputs,

@@ -14,6 +14,7 @@ mod duration;
 mod exit;
 mod feed;
 mod input;
+mod machine;
 mod output;
 mod page;
 mod progress;

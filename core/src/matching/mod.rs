@@ -50,7 +50,7 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     fn untraded<E: Estimator>(estimator: &E) -> Self {
         let estimate = estimator.estimate(&E::EMPTY);
- Self { spot: crate::record::ABSENT, time_ns: 0, estimate, is_overloaded: false }
+        Self { spot: crate::record::ABSENT, time_ns: 0, estimate, is_overloaded: false }
     }
 }
 

@@ -27,7 +27,8 @@ impl<S: Copy> SymbolState<S> {
         if core::mem::take(&mut self.estimate_is_due) {
             let is_whole = self.window.index() >= self.whole_from;
             let estimate = estimator.estimate(&self.window.summary(panes, estimator));
-            (self.snapshot.estimate, self.snapshot.is_overloaded) = (estimate.filter(|_| is_whole), !is_whole);
+            (self.snapshot.estimate, self.snapshot.is_overloaded) =
+                (estimate.filter(|_| is_whole), !is_whole);
         }
     }
 }

@@ -78,7 +78,8 @@ fn a_pool_too_small_for_one_window_is_a_fault() {
 
 #[test]
 fn a_shed_symbol_has_no_volatility_until_a_whole_window_has_passed() {
-    let ample = Windows { span: Span::new(1000, 1), kernels: Kernels::Fast, max_symbols: 1, panes: 1002 };
+    let ample =
+        Windows { span: Span::new(1000, 1), kernels: Kernels::Fast, max_symbols: 1, panes: 1002 };
     let (mut ample, mut tight) = (workers(ample, 1), workers(Windows { panes: 100, ..ample }, 1));
     let mut last_shed_ns = None;
     for time_ns in (0..500).chain((500..4000).step_by(50)) {

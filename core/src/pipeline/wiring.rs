@@ -9,8 +9,8 @@ use crate::pricing::Pricer;
 use crate::queue::Queue;
 use crate::record::{Event, Priced, Record, Status};
 use crate::stage::{
-    Answers, Dealer, Matcher, Outlet, PricerStage, Sink, Source, Stage, Table, Taker,
-    Timing, Valuer, WindowWorker,
+    Answers, Dealer, Matcher, Outlet, PricerStage, Sink, Source, Stage, Table, Taker, Timing,
+    Valuer, WindowWorker,
 };
 use crate::terms::Terms;
 use crate::tg::Contents;
@@ -175,7 +175,8 @@ impl<'m> Pipeline<'m> {
             let matcher = Matcher {
                 jumps: config.rules.max_jump.map(filter).transpose()?,
                 conditions: (config.reads_journal())
-.then(|| Conditions::new(&mut pools, max_symbols)).transpose()?,
+                    .then(|| Conditions::new(&mut pools, max_symbols))
+                    .transpose()?,
                 answers: Answers {
                     out: outlet(&mut matched, layout.pricers == Pricers::Fused),
                     rules: config.rules,

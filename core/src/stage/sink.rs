@@ -32,7 +32,16 @@ impl<'m> Sink<'m> {
         is_live: bool,
     ) -> Self {
         let (next_seq, lines_filled, block_started_ns) = ((!is_live).then_some(first_seq), 0, 0);
-        Self { results, blocks, stop, record_lines, next_seq, is_live, lines_filled, block_started_ns }
+        Self {
+            results,
+            blocks,
+            stop,
+            record_lines,
+            next_seq,
+            is_live,
+            lines_filled,
+            block_started_ns,
+        }
     }
 }
 

@@ -70,7 +70,10 @@ impl BodyCheck {
             ordered &= last_time_ns <= head.time_ns;
             named &= (head.symbol as usize) < symbols
                 || (head.symbol == Request::ANY_SYMBOL
- && matches!(head.kind, Kind::STANDING | Kind::WITHDRAWAL | Kind::SILENCE | Kind::START));
+                    && matches!(
+                        head.kind,
+                        Kind::STANDING | Kind::WITHDRAWAL | Kind::SILENCE | Kind::START
+                    ));
             last_time_ns = head.time_ns;
         }
         self.last_time_ns = last_time_ns;

@@ -49,7 +49,19 @@ impl<'a, 'm> Desk<'a, 'm> {
     ) -> Self {
         let (journal, phase, tally) = (None, Phase::Replaying, Tally::new(0));
         Self {
-            past, service, journal, front, sequencer, input, output, result_lines, lanes, stop, phase, journaled: 0, tally,
+            past,
+            service,
+            journal,
+            front,
+            sequencer,
+            input,
+            output,
+            result_lines,
+            lanes,
+            stop,
+            phase,
+            journaled: 0,
+            tally,
         }
     }
 
@@ -111,7 +123,8 @@ impl<'a, 'm> Desk<'a, 'm> {
         match self.output.block() {
             Ok(lines) => {
                 for result in lines.chunks_exact(self.result_lines).map(Priced::from_lines) {
-                    self.front.deliver(&result, &self.sequencer.names()[result.head.symbol as usize]);
+                    self.front
+                        .deliver(&result, &self.sequencer.names()[result.head.symbol as usize]);
                 }
                 self.tally.add(lines, self.result_lines);
                 self.output.recycle();

@@ -36,6 +36,8 @@ pub enum BookError {
 #[derive(Clone, Copy, Default)]
 struct SymbolState {
     has_ticked: bool,
+    was_asked: bool,
+    is_halted: bool,
     /// A bit for each feed that has ticked it since the start.
     feeds: u64,
     contracts: usize,
@@ -45,7 +47,8 @@ struct SymbolState {
 pub struct Sequencer<'m> {
     symbols: SymbolTable<'m>,
     states: Vec<SymbolState>,
-    symbols_ticked: usize,
+    /// Those that clients have named, and that have never ticked.
+    unheard_symbols: usize,
     /// Each standing contract's symbol and id, by its place.
     book: HashMap<u64, (u32, Name)>,
     places: HashMap<Name, u64>,
@@ -69,7 +72,7 @@ impl<'m> Sequencer<'m> {
         Self {
             symbols,
             states: vec![SymbolState::default(); max_symbols],
-            symbols_ticked: 0,
+            unheard_symbols: 0,
             book: HashMap::with_capacity(contracts_max),
             places: HashMap::with_capacity(contracts_max),
             contracts_max,
@@ -129,7 +132,12 @@ impl<'m> Sequencer<'m> {
     }
 
     /// Adds a contract on `symbol`, or on every symbol. It replaces any with the same `id`.
-    pub fn add(&mut self, symbol: Option<&Name>, contract: &Contract, id: Name) -> Result<(), BookError> {
+    pub fn add(
+        &mut self,
+        symbol: Option<&Name>,
+        contract: &Contract,
+        id: Name,
+    ) -> Result<(), BookError> {
         let has_room = self.book.len() < self.contracts_max || self.places.contains_key(&id);
         if !has_room || self.contracts_added >= u32::MAX.into() {
             return Err(BookError::Full);
@@ -152,8 +160,10 @@ impl<'m> Sequencer<'m> {
     /// Halts trading in a symbol, or ends its halt. Its contracts are repriced, to show it.
     pub fn set_halted(&mut self, symbol: u32, is_halted: bool) {
         let kind = if is_halted { Kind::HALT } else { Kind::RESUMPTION };
-        self.push_now(Event::of_change(kind, symbol, 0));
-        self.refresh(symbol);
+        if is_halted || self.states[symbol as usize].is_halted {
+            self.push_now(Event::of_change(kind, symbol, 0));
+            self.refresh(symbol);
+        }
     }
 
     /// Says which feeds are silent, with a bit for each. On a change, their symbols' contracts are
@@ -195,10 +205,16 @@ impl<'m> Sequencer<'m> {
         match head.kind {
             Kind::TRADE | Kind::QUOTE => {
                 let state = &mut self.states[head.symbol as usize];
-                self.symbols_ticked += usize::from(!std::mem::replace(&mut state.has_ticked, true));
+                self.unheard_symbols -= usize::from(state.was_asked && !state.has_ticked);
+                state.has_ticked = true;
                 state.feeds |= event.feed().map_or(0, |feed| 1 << feed);
             }
+            Kind::REQUEST => self.note_asked(head.symbol),
+            Kind::HALT | Kind::RESUMPTION => {
+                self.states[head.symbol as usize].is_halted = head.kind == Kind::HALT
+            }
             Kind::STANDING => {
+                self.note_asked(head.symbol);
                 let (place, id) = (self.contracts_added, event.request().id);
                 self.contracts_added += 1;
                 *self.contracts_on(head.symbol) += 1;
@@ -218,6 +234,13 @@ impl<'m> Sequencer<'m> {
         }
     }
 
+    fn note_asked(&mut self, symbol: u32) {
+        if let Some(state) = self.states.get_mut(symbol as usize) {
+            self.unheard_symbols += usize::from(!state.was_asked && !state.has_ticked);
+            state.was_asked = true;
+        }
+    }
+
     fn contracts_on(&mut self, symbol: u32) -> &mut usize {
         self.states.get_mut(symbol as usize).map_or(&mut self.on_any_symbol, |it| &mut it.contracts)
     }
@@ -229,10 +252,10 @@ impl<'m> Sequencer<'m> {
         }
     }
 
-    /// Symbols that never ticked may take only half the table, so that mistyped ones cannot shut a
+    /// Clients' symbols that never ticked may take only half the table, so that mistyped ones cannot shut a
     /// feed's out.
     fn number_of(&mut self, name: &Name) -> Option<u32> {
-        let has_room = 2 * (self.names().len() - self.symbols_ticked) < self.states.len();
+        let has_room = 2 * (self.unheard_symbols + 1) < self.states.len();
         if has_room { self.symbols.intern(name) } else { self.symbols.find(name) }
     }
 
@@ -260,8 +283,10 @@ mod tests {
     const PUT: Contract = Contract::european(Right::Put, 1.0, 1.0, 0.0);
 
     fn sequencer(time_source: TimeSource) -> Sequencer<'static> {
-        let mut symbols =
-            SymbolTable::new(vec![Name::EMPTY; 6].leak(), vec![0; SymbolTable::buckets_for(6)].leak());
+        let mut symbols = SymbolTable::new(
+            vec![Name::EMPTY; 6].leak(),
+            vec![0; SymbolTable::buckets_for(6)].leak(),
+        );
         symbols.intern(&Name::EMPTY);
         Sequencer::new(symbols, 6, 2, time_source)
     }
@@ -281,9 +306,10 @@ mod tests {
 
     #[test]
     fn times_rise_whatever_the_clock_or_the_feed_does() {
-        for (source, want) in
-            [(TimeSource::Wall, [500, 501, 502, 503, 900, 901]), (TimeSource::Feed, [70, 71, 72, 73, 90, 91])]
-        {
+        for (source, want) in [
+            (TimeSource::Wall, [500, 501, 502, 503, 900, 901]),
+            (TimeSource::Feed, [70, 71, 72, 73, 90, 91]),
+        ] {
             let mut sequencer = sequencer(source);
             for (wall_ns, own_ns) in [(500, 70), (400, 60), (900, 90)] {
                 sequencer.set_wall_time(wall_ns);
@@ -310,8 +336,14 @@ mod tests {
     fn a_full_book_still_takes_a_replacement() {
         let mut sequencer = sequencer(TimeSource::Wall);
         let mut add = |id| sequencer.add(None, &PUT, name(id));
-        assert_eq!(["a", "b", "c", "a"].map(&mut add), [Ok(()), Ok(()), Err(BookError::Full), Ok(())]);
-        assert_eq!(["a", "a"].map(|id| sequencer.withdraw(&name(id))), [Ok(()), Err(BookError::UnknownId)]);
+        assert_eq!(
+            ["a", "b", "c", "a"].map(&mut add),
+            [Ok(()), Ok(()), Err(BookError::Full), Ok(())]
+        );
+        assert_eq!(
+            ["a", "a"].map(|id| sequencer.withdraw(&name(id))),
+            [Ok(()), Err(BookError::UnknownId)]
+        );
         let withdrawn = sequencer.pending().iter().filter(|it| it.head().kind == Kind::WITHDRAWAL);
         assert_eq!(withdrawn.map(Event::argument).collect::<Vec<_>>(), [0, 2]);
     }
@@ -328,6 +360,9 @@ mod tests {
         taken(&mut sequencer);
         sequencer.set_silent(0b10);
         sequencer.set_silent(0b10);
-        assert_eq!(taken(&mut sequencer), [(Kind::SILENCE, Request::ANY_SYMBOL), (Kind::REFRESH, 2)]);
+        assert_eq!(
+            taken(&mut sequencer),
+            [(Kind::SILENCE, Request::ANY_SYMBOL), (Kind::REFRESH, 2)]
+        );
     }
 }

@@ -47,13 +47,21 @@ impl Index {
             match frame.kind {
                 FrameKind::Symbols if frame.position == index.symbols.len() as u64 => {
                     let names: &[Name] = bytemuck::cast_slice(lines);
-                    names[..bytes / Name::MAX_BYTES].iter().for_each(|name| index.add_symbol(*name));
-                    frames.require(index.symbols.len() <= MAX_SYMBOLS, "it has too many symbols")?;
+                    names[..bytes / Name::MAX_BYTES]
+                        .iter()
+                        .for_each(|name| index.add_symbol(*name));
+                    frames
+                        .require(index.symbols.len() <= MAX_SYMBOLS, "it has too many symbols")?;
                 }
                 FrameKind::Records if frame.position == index.record_count => {
-                    let is_named = |symbol| symbol == Request::ANY_SYMBOL || (symbol as usize) < index.symbols.len();
+                    let is_named = |symbol| {
+                        symbol == Request::ANY_SYMBOL || (symbol as usize) < index.symbols.len()
+                    };
                     let is_sound = bytes.is_multiple_of(record_lines * LINE_BYTES)
-                        && lines.iter().step_by(record_lines).all(|line| is_named(line.head().symbol));
+                        && lines
+                            .iter()
+                            .step_by(record_lines)
+                            .all(|line| is_named(line.head().symbol));
                     frames.require(is_sound, "a block does not hold this file's records")?;
                     index.add_records(lines, record_lines);
                     keep(lines);

@@ -6,7 +6,9 @@ use crate::Error;
 use std::{fs::File, marker::PhantomData, ops::Range, path::Path, sync::Arc};
 use tickgate_core::record::{LINE_BYTES, Line, Record};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name};
-use tickgate_core::tg::{BLOCK_LINES, BodyCheck, Contents, FormatError, Frame, FrameKind, Header, SymbolEntry};
+use tickgate_core::tg::{
+    BLOCK_LINES, BodyCheck, Contents, FormatError, Frame, FrameKind, Header, SymbolEntry,
+};
 
 /// An open `.tg` file whose ending is in place, or a journal up to its last whole block. A clone
 /// reads on from the same record, by itself.

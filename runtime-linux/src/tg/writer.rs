@@ -58,9 +58,20 @@ impl Writer {
     }
 
     /// Drops whatever `file` holds from `offset` on, and writes on after the blocks of `index`.
-    pub(super) fn from_offset(mut file: File, name: String, header: Header, index: Index, offset: u64) -> Result<Self, Error> {
+    pub(super) fn from_offset(
+        mut file: File,
+        name: String,
+        header: Header,
+        index: Index,
+        offset: u64,
+    ) -> Result<Self, Error> {
         match file.set_len(offset).and_then(|()| file.seek(SeekFrom::Start(offset))) {
-            Ok(_) => Ok(Self { offset, symbols_written: index.symbols.len(), index, ..Self::unstarted(file, name, header) }),
+            Ok(_) => Ok(Self {
+                offset,
+                symbols_written: index.symbols.len(),
+                index,
+                ..Self::unstarted(file, name, header)
+            }),
             Err(source) => Err(Error::Write { file: name, source }),
         }
     }
@@ -110,7 +121,11 @@ impl Writer {
         self.write_pending()?;
         self.write_new_symbols()?;
         let (index_offset, symbols) = (self.offset, std::mem::take(&mut self.index.symbols));
-        self.write_frame(FrameKind::Index, self.index.record_count, bytemuck::cast_slice(&symbols))?;
+        self.write_frame(
+            FrameKind::Index,
+            self.index.record_count,
+            bytemuck::cast_slice(&symbols),
+        )?;
         let kind = match ending {
             Ending::Complete => FrameKind::End,
             Ending::StoppedEarly => FrameKind::Stopped,

@@ -1,11 +1,12 @@
 //! What a run's inputs ask for, result by result, and each symbol's past at that moment.
 
 use super::history::{History, Trade};
+use super::journal::JournalAsks;
 use super::market::Market;
-use crate::input::RunInputs;
+use crate::input::{Given, RunInputs};
 use crate::settings::{Reprice, Settings};
 use std::collections::{HashMap, VecDeque};
-use tickgate_core::record::Request;
+use tickgate_core::record::{Request, Status};
 use tickgate_core::symbol::Name;
 use tickgate_linux::Error;
 use tickgate_linux::tg::{Reader, Records};
@@ -18,6 +19,8 @@ pub struct Ask {
     pub time_ns: i64,
     /// Its place among [`Asks::symbols`].
     pub symbol: usize,
+    /// The best status that a service's halts and silences allow.
+    pub best: Status,
 }
 
 pub struct Symbol {
@@ -32,6 +35,43 @@ pub struct Symbol {
 
 pub struct Asks {
     pub symbols: Vec<Symbol>,
+    source: Source,
+}
+
+enum Source {
+    Files(Box<FileAsks>),
+    Journal(Box<JournalAsks>),
+}
+
+impl Asks {
+    pub fn new(given: Given, settings: &Settings) -> Result<Self, Error> {
+        let mut symbols = Vec::new();
+        let source = match given {
+            Given::Files(files) => {
+                Source::Files(Box::new(FileAsks::new(*files, settings, &mut symbols)?))
+            }
+            Given::Journal(journal) => {
+                symbols.extend(journal.events.names().map(Symbol::new));
+                Source::Journal(Box::new(JournalAsks::new(journal.events, settings)))
+            }
+        };
+        Ok(Self { symbols, source })
+    }
+
+    pub fn is_of_journal(&self) -> bool {
+        matches!(self.source, Source::Journal(_))
+    }
+
+    /// The next ask, with every trade up to it in its symbol's history.
+    pub fn next(&mut self) -> Result<Option<Ask>, Error> {
+        match &mut self.source {
+            Source::Files(files) => files.next(&mut self.symbols),
+            Source::Journal(journal) => journal.next(&mut self.symbols),
+        }
+    }
+}
+
+struct FileAsks {
     market: Market,
     settings: Settings,
     /// Unless there is a book.
@@ -45,14 +85,17 @@ pub struct Asks {
     due: VecDeque<Ask>,
 }
 
-impl Asks {
-    pub fn new(inputs: RunInputs, settings: &Settings) -> Result<Self, Error> {
+impl FileAsks {
+    fn new(
+        inputs: RunInputs,
+        settings: &Settings,
+        symbols: &mut Vec<Symbol>,
+    ) -> Result<Self, Error> {
         let traded = inputs.market.iter().flat_map(Reader::names).filter(|_| inputs.has_book());
-        let (mut symbols, mut places) = (Vec::new(), HashMap::new());
+        let mut places = HashMap::new();
         for name in inputs.asked.names().chain(traded) {
             places.entry(name).or_insert_with(|| {
-                let (history, contracts) = Default::default();
-                symbols.push(Symbol { name, history, contracts, held: None, last_repricing: None });
+                symbols.push(Symbol::new(name));
                 symbols.len() - 1
             });
         }
@@ -70,7 +113,6 @@ impl Asks {
             }
         }
         Ok(Self {
-            symbols,
             market: Market::new(inputs.market, &places, &settings.matching)?,
             settings: settings.clone(),
             requests,
@@ -82,27 +124,25 @@ impl Asks {
         })
     }
 
-    /// The next ask, with every trade up to it in its symbol's history.
-    pub fn next(&mut self) -> Result<Option<Ask>, Error> {
-        let Some(requests) = &mut self.requests else { return self.next_of_book() };
+    fn next(&mut self, symbols: &mut [Symbol]) -> Result<Option<Ask>, Error> {
+        let Some(requests) = &mut self.requests else { return self.next_of_book(symbols) };
         let Some(request) = requests.next().transpose()? else { return Ok(None) };
         let (time_ns, symbol) = (request.head.time_ns, self.numbers[request.head.symbol as usize]);
         while let Some((symbol, trade)) = self.market.next_until(time_ns)? {
-            self.symbols[symbol].take(trade, &self.settings);
+            symbols[symbol].take(trade, &self.settings);
         }
-        Ok(Some(Ask { request, place_in_book: None, time_ns, symbol }))
+        Ok(Some(Ask { request, place_in_book: None, time_ns, symbol, best: Status::Ok }))
     }
 
-    fn next_of_book(&mut self) -> Result<Option<Ask>, Error> {
+    fn next_of_book(&mut self, symbols: &mut [Symbol]) -> Result<Option<Ask>, Error> {
         while self.due.is_empty()
             && let Some((symbol, trade)) = self.market.next_until(i64::MAX)?
         {
-            let state = &mut self.symbols[symbol];
+            let state = &mut symbols[symbol];
             if state.take(trade, &self.settings)
                 && trade.time_ns >= self.live_from_ns
                 && state.is_repriced_by(trade, self.settings.matching.reprice)
             {
-                state.last_repricing = Some(trade);
                 let mut places = [&state.contracts[..], &self.on_any_symbol].concat();
                 places.sort();
                 self.due.extend(places.into_iter().map(|place| Ask {
@@ -110,6 +150,7 @@ impl Asks {
                     place_in_book: Some(place),
                     time_ns: trade.time_ns,
                     symbol,
+                    best: Status::Ok,
                 }));
             }
         }
@@ -118,8 +159,13 @@ impl Asks {
 }
 
 impl Symbol {
+    fn new(name: Name) -> Self {
+        let (history, contracts) = Default::default();
+        Self { name, history, contracts, held: None, last_repricing: None }
+    }
+
     /// Adds `trade` to the history unless it jumps, and says whether it did.
-    fn take(&mut self, trade: Trade, settings: &Settings) -> bool {
+    pub fn take(&mut self, trade: Trade, settings: &Settings) -> bool {
         let jumps_from = |from: &Trade| {
             let max_jump = settings.matching.max_jump;
             max_jump.is_some_and(|share| (trade.price - from.price).abs() > share * from.price)
@@ -136,8 +182,9 @@ impl Symbol {
         true
     }
 
-    fn is_repriced_by(&self, trade: Trade, rule: Reprice) -> bool {
-        self.last_repricing.is_none_or(|last| match rule {
+    /// Whether `trade` reprices the book, which it is then taken to have done.
+    pub fn is_repriced_by(&mut self, trade: Trade, rule: Reprice) -> bool {
+        self.last_repricing.replace(trade).is_none_or(|last| match rule {
             Reprice::Trade => true,
             Reprice::Change => trade.price != last.price,
             Reprice::Every(period) => {

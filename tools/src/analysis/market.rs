@@ -57,26 +57,32 @@ impl Market {
     fn refill(&mut self, file: usize) -> Result<(), Error> {
         let Source { ticks, symbols, waiting } = &mut self.files[file];
         for tick in ticks {
-            let tick @ Tick { head, price, size, .. } = tick?;
-            let (counts, price, size) = match (self.matching.spot, tick.bid().zip(tick.ask())) {
-                (Spot::Trade, _) => {
-                    let counts = tick.is_regular() || self.matching.trades == Trades::All;
-                    (head.kind == Kind::TRADE && counts, price, size)
-                }
-                (Spot::Mid, Some((bid, ask))) if head.kind == Kind::QUOTE => {
-                    (bid.price > 0.0 && ask.price >= bid.price, bid.price.midpoint(ask.price), 1.0)
-                }
-                (Spot::Mid, _) => continue,
-            };
-            if counts
-                && [price, size].iter().all(|value| value.is_finite() && *value > 0.0)
-                && let Some(symbol) = symbols[head.symbol as usize]
+            let tick = tick?;
+            if let Some(trade) = counted(&tick, &self.matching)
+                && let Some(symbol) = symbols[tick.head.symbol as usize]
             {
-                *waiting = Some((symbol, Trade { time_ns: head.time_ns, price, size }));
-                self.order.push(Reverse((head.time_ns, file)));
+                *waiting = Some((symbol, trade));
+                self.order.push(Reverse((trade.time_ns, file)));
                 break;
             }
         }
         Ok(())
     }
+}
+
+/// A trade that counts, or a quote as a trade.
+pub fn counted(tick: &Tick, matching: &Matching) -> Option<Trade> {
+    let Tick { head, price, size, .. } = *tick;
+    let (counts, price, size) = match (matching.spot, tick.bid().zip(tick.ask())) {
+        (Spot::Trade, _) => {
+            let counts = tick.is_regular() || matching.trades == Trades::All;
+            (head.kind == Kind::TRADE && counts, price, size)
+        }
+        (Spot::Mid, Some((bid, ask))) if head.kind == Kind::QUOTE => {
+            (bid.price > 0.0 && ask.price >= bid.price, bid.price.midpoint(ask.price), 1.0)
+        }
+        (Spot::Mid, _) => return None,
+    };
+    let are_sound = [price, size].iter().all(|value| value.is_finite() && *value > 0.0);
+    (counts && are_sound).then_some(Trade { time_ns: head.time_ns, price, size })
 }

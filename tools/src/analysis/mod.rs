@@ -11,6 +11,7 @@ mod findings;
 mod greeks;
 mod history;
 mod html;
+mod journal;
 mod market;
 mod prices;
 mod replay;
@@ -22,7 +23,7 @@ pub use budget::Effort;
 pub use comparison::compare;
 pub use report::Report;
 
-use crate::input::RunInputs;
+use crate::input::Given;
 use crate::progress::Progress;
 use crate::settings::RunNotes;
 use anyhow::ensure;
@@ -43,11 +44,7 @@ use timing::Timing;
 /// Reports on `results`. Only with the run's `inputs` can the verdict be that they are verified.
 ///
 /// Wrong results are no error here: see [`Report::outcome`].
-pub fn analyze(
-    results: Reader,
-    inputs: Option<RunInputs>,
-    effort: Effort,
-) -> anyhow::Result<Report> {
+pub fn analyze(results: Reader, inputs: Option<Given>, effort: Effort) -> anyhow::Result<Report> {
     let (header, total) = (results.header(), results.record_count());
     let run = notes_of(&results)?;
     let symbols: Vec<Name> = results.names().collect();
@@ -56,8 +53,11 @@ pub fn analyze(
     let mut dividends = [Dividend { years: 0.0, amount: 0.0 }; MAX_DIVIDENDS];
     let (file, stopped_early) = (results.name().to_owned(), results.stopped_early());
 
-    let request_count =
-        inputs.as_ref().filter(|it| !it.has_book()).map(|it| it.asked.record_count());
+    let request_count = match &inputs {
+        Some(Given::Files(files)) if !files.has_book() => Some(files.asked.record_count()),
+        _ => None,
+    };
+    let is_of_journal = run.inputs.len() == 1;
     let mut findings = Findings::default();
     let mut replay =
         inputs.map(|inputs| Replay::new(inputs, &run.settings, effort, total)).transpose()?;
@@ -77,8 +77,9 @@ pub fn analyze(
             Some(replay) => replay.check(result, symbol, &terms, found)?,
             None => None,
         };
-        let origin =
-            origin.unwrap_or_else(|| Origin::claimed_by(result, header.columns, &run.settings));
+        let origin = origin.unwrap_or_else(|| {
+            Origin::claimed_by(result, header.columns, &run.settings, is_of_journal)
+        });
         let problem = terms.problem(result, &mut dividends);
         let can_price = problem.is_some_and(|(problem, _)| prices.can_price(&problem));
         status::check(result, origin, can_price, &run, found);

@@ -5,9 +5,9 @@ use super::budget::{Budget, Coverage, Effort};
 use super::findings::{Found, Stored};
 use super::history::Variance;
 use super::status::Origin;
-use crate::input::RunInputs;
+use crate::input::Given;
 use crate::settings::{Settings, Vol, Volatility};
-use tickgate_core::record::{ABSENT, Priced, present};
+use tickgate_core::record::{ABSENT, Priced, Status, present};
 use tickgate_core::symbol::Name;
 use tickgate_core::terms::Terms;
 use tickgate_linux::Error;
@@ -25,7 +25,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn new(
-        inputs: RunInputs,
+        inputs: Given,
         settings: &Settings,
         effort: Effort,
         results: u64,
@@ -76,10 +76,16 @@ impl Replay {
         let last = self.asks.symbols[number].history.last();
         found.same_number("spot", result.spot, last.map_or(ABSENT, |trade| trade.price));
         found.same("spot_ts", result.spot_time_ns, last.map_or(0, |trade| trade.time_ns));
-        let warming = self.check_vol(result, number, contract.vol, found);
+        // When a pool fills depends on the engine's own bookkeeping, so its word is taken.
+        let is_shed = self.asks.is_of_journal()
+            && result.status() <= Status::Overloaded
+            && contract.vol.is_none()
+            && result.vol.is_nan();
+        let warming = !is_shed && self.check_vol(result, number, contract.vol, found);
+        let best = if is_shed { Status::Overloaded } else { ask.best };
         let asked_with_nan =
             [contract.vol, contract.market_price].into_iter().flatten().any(f64::is_nan);
-        Ok(Some(Origin { asked_with_nan, warming }))
+        Ok(Some(Origin { asked_with_nan, warming, best }))
     }
 
     /// Gives whether the volatility is an estimate that is still warming.

@@ -12,17 +12,32 @@ pub struct Origin {
     pub asked_with_nan: bool,
     /// The volatility is an estimate from few bookings.
     pub warming: bool,
+    /// The best status that a service's halts, silences and pools allow.
+    pub best: Status,
 }
 
 impl Origin {
     /// Without the inputs, takes the result's word where its word is possible.
-    pub fn claimed_by(result: &Priced, columns: Columns, settings: &Settings) -> Self {
+    pub fn claimed_by(
+        result: &Priced,
+        columns: Columns,
+        settings: &Settings,
+        is_of_journal: bool,
+    ) -> Self {
         let may_hide_nan = result.vol.is_nan()
             || (columns.has(Columns::IMPLIED_VOL) && result.market_price.is_nan());
         Self {
             asked_with_nan: result.status() == Status::Invalid && may_hide_nan,
             warming: result.status() == Status::Warming
                 && matches!(settings.volatility.vol, Vol::Realized | Vol::Ewma),
+            best: match result.status() {
+                claimed @ (Status::Overloaded | Status::Halted | Status::Stale)
+                    if is_of_journal =>
+                {
+                    claimed
+                }
+                _ => Status::Ok,
+            },
         }
     }
 }
@@ -35,7 +50,8 @@ pub fn check(
     run: &RunNotes,
     found: &mut Found<'_>,
 ) {
-    let (got, wanted) = (result.status(), status_of(result, origin, can_price, run));
+    let (got, wanted) =
+        (result.status(), status_of(result, origin, can_price, run).min(origin.best));
     if got != wanted {
         found.mismatch("status", got.name(), wanted.name());
     }

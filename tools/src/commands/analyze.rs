@@ -16,7 +16,7 @@ pub struct Args {
     /// The .tg file that `run` wrote
     results: PathBuf,
     /// Another run's, to compare with it. The exit code is 1 if their results differ
-    #[arg(conflicts_with_all = ["exhaustive", "market", "asked", "warmup"])]
+    #[arg(conflicts_with_all = ["exhaustive", "market", "asked", "warmup", "journal"])]
     other: Option<PathBuf>,
     /// Recompute every price and volatility, however long that takes
     #[arg(long)]

@@ -2,7 +2,7 @@
 
 use super::{generate, run};
 use crate::analysis::{self, Effort};
-use crate::input::RunInputs;
+use crate::input::{Given, RunInputs};
 use crate::page::PageFile;
 use anyhow::Context;
 use clap::FromArgMatches;
@@ -55,7 +55,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     );
     let open = |name| Reader::open(&folder.join(name));
     let inputs = RunInputs::new(vec![open("market.tg")?], 0, open("requests.tg")?)?;
-    let mut report = analysis::analyze(open("results.tg")?, Some(inputs), Effort::Sample)?;
+    let mut report = analysis::analyze(
+        open("results.tg")?,
+        Some(Given::Files(Box::new(inputs))),
+        Effort::Sample,
+    )?;
     report.file = "results.tg".to_owned();
     page.write(&report.page(open("results.tg")?)?)?;
     kept.disable_cleanup(args.output.is_none());

@@ -23,6 +23,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let reader = input::open_any(&args.file, &args.input)?;
     args.input.columns.require_all_fitted()?;
+    input::warn_if_torn(&reader);
     if reader.stopped_early() {
         eprintln!(
             "{} is from a run that was stopped early: it holds the first {} results",

@@ -21,6 +21,8 @@ pub enum Command {
     Generate(generate::Args),
     /// Price a stream of requests against a stream of trades
     Run(run::Args),
+    /// Take exchange feeds, and price for clients live
+    Serve(serve::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
@@ -43,6 +45,7 @@ impl Command {
             Self::Generate(args) => generate::run(args),
             Self::Demo(args) => demo::run(args),
             Self::Run(args) => run::run(args),
+            Self::Serve(args) => serve::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),

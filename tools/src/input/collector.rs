@@ -88,6 +88,10 @@ impl Collector {
         require_contents(file, contents, *self.contents.get_or_insert(contents))
     }
 
+    pub(super) fn contents(&self) -> Option<Contents> {
+        self.contents
+    }
+
     pub(super) fn bad_rows(&mut self) -> &mut BadRows {
         &mut self.tally.bad_rows
     }
@@ -288,5 +292,6 @@ pub(super) fn noun(contents: Contents) -> &'static str {
         Contents::Requests => "requests",
         Contents::Book => "contracts",
         Contents::Results => "results",
+        Contents::Journal => "events",
     }
 }

@@ -15,7 +15,7 @@ pub struct Lines<'a> {
     pub name: String,
     /// As [`Source::file_names`].
     pub file_names: Vec<String>,
-    text: Box<dyn Read + 'a>,
+    text: Box<dyn Read + Send + 'a>,
     buffer: Vec<u8>,
     exhausted: bool,
     number: u64,

@@ -16,6 +16,7 @@ mod feed;
 mod format;
 mod heads;
 mod hours;
+mod journal;
 mod lean;
 mod lines;
 mod lobster;
@@ -43,9 +44,10 @@ pub use bad_row::BadRow;
 pub use clock::{Day, ExpiryClock, SECOND_NS, new_york};
 pub use collector::Collector;
 pub use contracts::{ContractColumns, Described};
+pub use journal::{Journal, warn_if_torn};
 pub use options::InputOptions;
 pub use request_lines::RequestLines;
-pub use run::{RunFiles, RunInputs};
+pub use run::{Given, RunFiles, RunInputs};
 pub use selection::{Selection, SelectionOptions};
 pub use symbols::Symbols;
 pub use terms::{read_curve, read_dividends};
@@ -71,9 +73,28 @@ pub fn open(
     wanted: Option<Contents>,
 ) -> Result<Vec<Reader>> {
     if paths.len() <= MAX_OPEN_MARKETS && paths.iter().all(|path| tg::is_plain_file(path)) {
-        return paths.iter().map(|path| tg::open(path, wanted)).collect();
+        let files = paths.iter().map(|path| Reader::open(path)).collect::<Result<Vec<_>, _>>()?;
+        let Some(wanted) = wanted else { return Ok(files) };
+        if files.iter().all(|file| file.header().contents != Contents::Journal) {
+            let require = |file: &Reader| {
+                collector::require_contents(file.name(), file.header().contents, wanted)
+            };
+            return files.iter().try_for_each(require).map(|()| files);
+        }
     }
     Ok(vec![merge(paths, options, wanted)?])
+}
+
+/// As [`open`], but as one file, or none for no paths.
+pub fn open_merged(
+    paths: &[PathBuf],
+    options: &InputOptions,
+    wanted: Contents,
+) -> Result<Option<Reader>> {
+    match paths {
+        [] | [_] => Ok(open(paths, options, Some(wanted))?.pop()),
+        _ => merge(paths, options, Some(wanted)).map(Some),
+    }
 }
 
 /// Converts `paths` to one temporary `.tg` file.

@@ -1,6 +1,6 @@
 //! The files that a run reads, for `run` and for `analyze`, which must read them alike.
 
-use super::{InputOptions, Symbols, merge, open, temporary_file};
+use super::{InputOptions, Journal, Symbols, merge, open, temporary_file};
 use anyhow::{Result, bail, ensure};
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -27,9 +27,28 @@ pub struct RunFiles {
     /// Earlier days' trades, which fill the windows and reprice nothing
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "market")]
     warmup: Vec<PathBuf>,
+    /// The journal of a service, in place of all these. It brings its own settings
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["market", "asked", "warmup"])]
+    journal: Option<PathBuf>,
 }
 
 /// What a run is given.
+pub enum Given {
+    Files(Box<RunInputs>),
+    Journal(Box<Journal>),
+}
+
+impl Given {
+    /// Tells these inputs from any others.
+    pub fn fingerprints(&self) -> Result<Vec<String>> {
+        match self {
+            Self::Files(files) => files.fingerprints(),
+            Self::Journal(journal) => Ok(vec![format!("{:016x}", journal.events.fingerprint()?)]),
+        }
+    }
+}
+
+/// A market, and what is asked of it.
 #[derive(Clone)]
 pub struct RunInputs {
     /// In the order that breaks ties, the warm-up first.
@@ -44,7 +63,12 @@ pub struct RunInputs {
 
 impl RunFiles {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.market.iter().chain(&self.requests).chain(&self.contracts).chain(&self.warmup)
+        self.market
+            .iter()
+            .chain(&self.requests)
+            .chain(&self.contracts)
+            .chain(&self.warmup)
+            .chain(&self.journal)
     }
 
     /// Whether anything is asked for.
@@ -53,7 +77,10 @@ impl RunFiles {
     }
 
     /// Opens the files, if any were named. Trades that are `paced` have to come from one.
-    pub fn open(&self, options: &InputOptions, paced: bool) -> Result<Option<RunInputs>> {
+    pub fn open(&self, options: &InputOptions, paced: bool) -> Result<Option<Given>> {
+        if let Some(path) = &self.journal {
+            return Ok(Some(Given::Journal(Box::new(Journal::new(Reader::open(path)?)?))));
+        }
         let open_one = |path, contents| {
             anyhow::Ok(open(std::slice::from_ref(path), options, Some(contents))?.remove(0))
         };
@@ -72,7 +99,7 @@ impl RunFiles {
             inputs.market.truncate(warmup_files);
             inputs.market.push(merge(&self.market, options, Some(Contents::Market))?);
         }
-        Ok(Some(inputs))
+        Ok(Some(Given::Files(Box::new(inputs))))
     }
 }
 
@@ -109,8 +136,7 @@ impl RunInputs {
         Ok(inputs)
     }
 
-    /// Tells these inputs from any others.
-    pub fn fingerprints(&self) -> Result<Vec<String>> {
+    fn fingerprints(&self) -> Result<Vec<String>> {
         let fingerprint = |(place, file): (usize, &Reader)| {
             let role = if place < self.warmup_files { "warmup " } else { "" };
             Ok(format!("{role}{:016x}", file.fingerprint()?))

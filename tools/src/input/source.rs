@@ -20,7 +20,7 @@ pub struct Source<'a> {
     pub file_names: Vec<String>,
     /// The regular file that holds just these bytes, if one does.
     path: Option<PathBuf>,
-    bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read + 'a>>,
+    bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read + Send + 'a>>,
 }
 
 /// What errors call `path`.
@@ -100,7 +100,11 @@ impl Source<'static> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(name: String, file_names: Vec<String>, mut bytes: impl Read + 'a) -> Result<Self> {
+    pub fn new(
+        name: String,
+        file_names: Vec<String>,
+        mut bytes: impl Read + Send + 'a,
+    ) -> Result<Self> {
         let mut magic = Vec::new();
         let peeked = bytes.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic);
         peeked.with_context(|| format!("cannot read {name}"))?;
@@ -117,7 +121,7 @@ impl<'a> Source<'a> {
         self.bytes.get_ref().0.get_ref()
     }
 
-    pub fn into_bytes(self) -> impl Read + 'a {
+    pub fn into_bytes(self) -> impl Read + Send + 'a {
         self.bytes
     }
 

@@ -1,8 +1,7 @@
 //! `.tg` files as inputs.
 
-use super::Collector;
-use super::collector::require_contents;
 use super::source::Source;
+use super::{Collector, journal};
 use anyhow::Result;
 use std::{fs::File, io::Read, path::Path};
 use tickgate_core::record::{Request, Tick};
@@ -17,14 +16,6 @@ pub fn is_plain_file(path: &Path) -> bool {
         && magic == Header::MAGIC
 }
 
-pub fn open(path: &Path, wanted: Option<Contents>) -> Result<Reader> {
-    let reader = Reader::open(path)?;
-    if let Some(wanted) = wanted {
-        require_contents(reader.name(), reader.header().contents, wanted)?;
-    }
-    Ok(reader)
-}
-
 /// Reads a file that comes out of a pipe or a decompressor.
 pub fn read_stream(source: Source, into: &mut Collector) -> Result<()> {
     let name = source.name.clone();
@@ -33,6 +24,9 @@ pub fn read_stream(source: Source, into: &mut Collector) -> Result<()> {
 
 pub fn read(reader: Reader, into: &mut Collector) -> Result<()> {
     let contents = reader.header().contents;
+    if contents == Contents::Journal {
+        return journal::read(reader, into);
+    }
     into.begin(reader.name(), contents)?;
     let numbers = reader.symbols().iter().map(|entry| into.symbol(entry.name));
     let numbers = numbers.collect::<Result<Vec<u32>>>()?;

@@ -3,6 +3,7 @@
 mod aligned;
 mod csv;
 mod destination;
+mod events;
 mod jsonl;
 mod parquet;
 mod records;

@@ -1,5 +1,6 @@
 //! The columns that each kind of record has as a table.
 
+use super::events::event_fields;
 use super::table::{Cell, Column, Outlet, Type};
 use crate::progress::Progress;
 use anyhow::{bail, ensure};
@@ -32,7 +33,7 @@ pub fn export(reader: Reader, selection: Selection, outlet: Outlet) -> anyhow::R
     let (header, name) = (reader.header(), reader.name());
     ensure!(
         selection.kind.is_none() || header.contents == Contents::Market,
-        "{name} holds no trades or quotes: leave out --kind"
+        "{name} is not a market file: leave out --kind"
     );
     ensure!(
         !selection.timing || header.columns.has(Columns::TIMING),
@@ -47,6 +48,7 @@ pub fn export(reader: Reader, selection: Selection, outlet: Outlet) -> anyhow::R
             let fields = request_fields(&reader)?;
             write(reader, None, &fields, outlet)
         }
+        Contents::Journal => write(reader, None, &event_fields(), outlet),
         Contents::Results => {
             let fields = result_fields(&reader, selection.timing)?;
             write(reader, None, &fields, outlet)
@@ -66,7 +68,7 @@ fn only_kind(market: &Reader) -> anyhow::Result<TickKind> {
 }
 
 /// A column, and how to get its cell from a record.
-enum Field<R> {
+pub(super) enum Field<R> {
     Symbol,
     Time(&'static str, fn(&R) -> Option<i64>),
     Text(&'static str, fn(&R) -> &str),

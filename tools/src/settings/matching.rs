@@ -4,6 +4,7 @@ use crate::duration::Duration;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 use tickgate_core::pipeline::{self, Rules};
+use tickgate_core::record::Kind;
 use tickgate_core::tg::SymbolEntry;
 
 #[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,7 +23,7 @@ pub struct Matching {
     #[arg(long, value_name = "SHARE", value_parser = share)]
     pub max_jump: Option<f64>,
     /// Which trades reprice --contracts: each `trade`, each `change` of price, or the first in each period such as 1s
-    #[arg(long, value_name = "WHEN", default_value = "trade", conflicts_with = "requests")]
+    #[arg(long, value_name = "WHEN", default_value = "trade")]
     pub reprice: Reprice,
 }
 
@@ -56,6 +57,11 @@ pub enum Spot {
 }
 
 impl Spot {
+    /// The kind of record that sets it.
+    pub fn kind(self) -> Kind {
+        if self == Self::Mid { Kind::QUOTE } else { Kind::TRADE }
+    }
+
     /// How many of a symbol's records are of this kind.
     pub fn records(self, entry: &SymbolEntry) -> u64 {
         if self == Self::Mid { entry.quotes } else { entry.records.saturating_sub(entry.quotes) }

@@ -1,5 +1,6 @@
 //! The settings that decide a run's results. A results file records them, as JSON.
 
+mod difference;
 mod matching;
 mod pricing;
 mod simd;
@@ -10,6 +11,7 @@ pub use matching::{Matching, Reprice, Spot, Trades};
 pub use pricing::{Kernels, Pricing};
 pub use simd::Simd;
 pub use terms::{PAYERS, Tables, Terms, TermsOptions};
+pub(crate) use volatility::with_estimator;
 pub use volatility::{Vol, Volatility};
 
 use anyhow::Context;
@@ -38,6 +40,26 @@ impl RunNotes {
         serde_json::from_str(results.notes())
             .with_context(|| format!("{} does not record a run's settings", results.name()))
     }
+}
+
+/// What a journal says of the service that wrote it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JournalNotes {
+    pub settings: Settings,
+    pub terms: Terms,
+    pub room: Room,
+    /// A fingerprint of the book that it started with.
+    pub book: Option<String>,
+}
+
+/// The sizes of a service's pools, which decide what it answers as `overloaded`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Room {
+    pub max_symbols: usize,
+    pub max_contracts: usize,
+    pub window_workers: usize,
+    /// For each window worker.
+    pub panes: usize,
 }
 
 #[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,36 @@
 use crate::duration::Duration;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
+use tickgate_core::pipeline::Span;
 use tickgate_core::volatility::Realized;
+
+/// Evaluates `$body` with the estimator that a [`Volatility`] chooses. Each has a type of its own.
+macro_rules! with_estimator {
+    ($volatility:expr, |$estimator:ident| $body:expr) => {{
+        use tickgate_core::volatility::{Ewma, Fixed, PriceStddev};
+        use $crate::settings::Vol;
+        let (sampling, half_life_ns) = ($volatility.sampling(), $volatility.half_life.ns);
+        match $volatility.vol {
+            Vol::Realized => {
+                let $estimator = sampling;
+                $body
+            }
+            Vol::Ewma => {
+                let $estimator = Ewma { sampling, half_life_ns };
+                $body
+            }
+            Vol::PriceStddev => {
+                let $estimator = PriceStddev;
+                $body
+            }
+            Vol::Fixed(vol) => {
+                let $estimator = Fixed(vol);
+                $body
+            }
+        }
+    }};
+}
+pub(crate) use with_estimator;
 
 #[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[command(next_help_heading = "Volatility")]
@@ -37,6 +66,10 @@ pub struct Volatility {
 }
 
 impl Volatility {
+    pub fn span(&self) -> Span {
+        Span::new(self.window.ns, self.advance.ns)
+    }
+
     pub fn sampling(&self) -> Realized {
         let Self { sample, lag, max_gap, year, .. } = *self;
         Realized { sample_ns: sample.ns, lag, max_gap_ns: max_gap.ns, year_ns: year.ns }

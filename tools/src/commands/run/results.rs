@@ -89,7 +89,7 @@ impl Results {
             (Error::Write { file, source }, true) if self.staged.commit().is_ok() => {
                 Failed(format!("cannot write {file}: {source}. It keeps the results so far: make room, and add --resume")).into()
             }
-            _ => super::advise(error),
+            _ => crate::machine::advise(error),
         }
     }
 }

@@ -2,16 +2,13 @@
 
 use crate::settings::RunNotes;
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
 use tickgate_linux::tg::Remains;
 
 /// Refuses unless both runs give the same results. Pace and layout change none.
 pub fn require_same_run(remains: &Remains, name: &str, run: &RunNotes) -> Result<()> {
     let earlier: RunNotes = serde_json::from_str(remains.notes())
         .with_context(|| format!("cannot resume {name}, which holds no run's results"))?;
-    let mut differences = Vec::new();
-    let [then, now] = [&earlier, run].map(|run| serde_json::to_value(&run.settings));
-    differing_flags("", &then?, &now?, &mut differences);
+    let mut differences = earlier.settings.flags_unlike(&run.settings)?;
     let others = [
         (earlier.inputs != run.inputs, "other input files, or read them otherwise"),
         (earlier.terms != run.terms, "other --rates, --dividends or --variance-time"),
@@ -25,20 +22,4 @@ pub fn require_same_run(remains: &Remains, name: &str, run: &RunNotes) -> Result
         differences.join("; ")
     );
     Ok(())
-}
-
-/// Settings are grouped, and each has its flag's name.
-fn differing_flags(key: &str, then: &Value, now: &Value, found: &mut Vec<String>) {
-    match then {
-        Value::Object(group) if !matches!(key, "vol" | "reprice") => {
-            group.iter().for_each(|(key, then)| differing_flags(key, then, &now[key], found));
-        }
-        _ if then == now => {}
-        Value::Null | Value::Bool(false) => found.push(format!("no --{}", key.replace('_', "-"))),
-        _ => {
-            let value = then.as_object().and_then(|tagged| tagged.values().next()).unwrap_or(then);
-            let value = if value.is_boolean() { String::new() } else { format!(" {value}") };
-            found.push(format!("--{}{}", key.replace('_', "-"), value.replace('"', "")));
-        }
-    }
 }

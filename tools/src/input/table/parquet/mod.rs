@@ -8,7 +8,7 @@ use crate::input::source::Source;
 use anyhow::{Context, Result, bail, ensure};
 use parquet::basic::Compression;
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use std::{fs::File, os::unix::fs::FileExt, rc::Rc};
+use std::{fs::File, os::unix::fs::FileExt, sync::Arc};
 use values::Values;
 
 const MAGIC: &[u8] = b"PAR1";
@@ -20,7 +20,7 @@ const PREVIEW_ROWS: usize = 4096;
 pub struct ParquetRows {
     name: String,
     pub names: Vec<String>,
-    file: Rc<SerializedFileReader<File>>,
+    file: Arc<SerializedFileReader<File>>,
     /// Each column's place among the schema's leaves, unless it is nested.
     leaves: Vec<Option<usize>>,
     /// The current row group's values in each column, unless they cannot be read.
@@ -50,13 +50,13 @@ impl ParquetRows {
             }
         }
         let names = fields.iter().map(|field| field.name().to_owned()).collect();
-        Ok(Self::at_start(name, names, Rc::new(file), leaves))
+        Ok(Self::at_start(name, names, Arc::new(file), leaves))
     }
 
     fn at_start(
         name: String,
         names: Vec<String>,
-        file: Rc<SerializedFileReader<File>>,
+        file: Arc<SerializedFileReader<File>>,
         leaves: Vec<Option<usize>>,
     ) -> Self {
         let columns = Vec::new();

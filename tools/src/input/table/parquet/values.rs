@@ -18,7 +18,7 @@ const JULIAN_DAY_OF_1970: i128 = 2_440_588;
 const ISO_8601: DateTimePrinter = DateTimePrinter::new();
 
 /// One column of one row group.
-pub trait Values {
+pub trait Values: Send {
     /// Adds the next row's cell, which is empty for a null.
     fn push_next(&mut self, cells: &mut Cells) -> Result<()>;
 }
@@ -174,13 +174,13 @@ struct Batches<T: DataType, F> {
 fn batches<T: DataType>(
     reader: ColumnReaderImpl<T>,
     optional: bool,
-    spell: impl Fn(&T::T, &mut Vec<u8>) -> Option<()> + 'static,
+    spell: impl Fn(&T::T, &mut Vec<u8>) -> Option<()> + Send + 'static,
 ) -> Box<dyn Values> {
     let (levels, values, text) = (optional.then(Vec::new), Vec::new(), Vec::new());
     Box::new(Batches { reader, spell, levels, values, rows: 0..0, next_value: 0, text })
 }
 
-impl<T: DataType, F: Fn(&T::T, &mut Vec<u8>) -> Option<()>> Values for Batches<T, F> {
+impl<T: DataType, F: Fn(&T::T, &mut Vec<u8>) -> Option<()> + Send> Values for Batches<T, F> {
     fn push_next(&mut self, cells: &mut Cells) -> Result<()> {
         if self.rows.is_empty() {
             self.values.clear();

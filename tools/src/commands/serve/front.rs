@@ -1,0 +1,66 @@
+//! Joins the feeds, the clients and the metrics to the engine.
+
+use super::clients::{Ask, Clients};
+use super::watch::Watch;
+use tickgate_core::pipeline::Progress;
+use tickgate_core::record::Priced;
+use tickgate_core::symbol::Name;
+use tickgate_linux::Error;
+use tickgate_linux::service::{Front, Lanes, Sequencer};
+
+pub struct Edge {
+    clients: Clients,
+    watch: Watch,
+    is_ready: bool,
+}
+
+impl Edge {
+    pub fn new(clients: Clients, watch: Watch) -> Self {
+        Self { clients, watch, is_ready: false }
+    }
+
+    /// Hangs up, and says what the service has done.
+    pub fn close(mut self) -> anyhow::Result<()> {
+        let closed = self.clients.close();
+        self.watch.summarize(self.clients.counts());
+        closed
+    }
+}
+
+impl Front for Edge {
+    fn gather(&mut self, sequencer: &mut Sequencer) -> Result<Progress, Error> {
+        if !std::mem::replace(&mut self.is_ready, true) {
+            let (symbols, contracts) = (sequencer.names().len() - 1, sequencer.contracts());
+            eprintln!("ready, with {symbols} symbols and {contracts} contracts");
+        }
+        let asked = self.clients.poll(sequencer.room(), &mut |ask| {
+            let changed = match ask {
+                Ask::Price { symbol, contract, id } => {
+                    sequencer.request(&symbol, &contract, id);
+                    Ok(())
+                }
+                Ask::Add { symbol, contract, id } => sequencer.add(symbol.as_ref(), &contract, id),
+                Ask::Remove { id } => sequencer.withdraw(&id),
+            };
+            changed.map_err(|refusal| refusal.to_string())
+        });
+        Ok(if self.clients.is_finished() {
+            Progress::Done
+        } else if asked {
+            Progress::Worked
+        } else {
+            Progress::Idle
+        })
+    }
+
+    fn deliver(&mut self, result: &Priced, symbol: &Name) {
+        self.clients.deliver(result, symbol);
+        self.watch.count(result, symbol);
+    }
+
+    fn flush(&mut self, sequencer: &Sequencer, lanes: &Lanes) {
+        self.clients.flush();
+        self.watch.note_sent();
+        self.watch.answer_scrape(sequencer, lanes, &self.clients, |_| ());
+    }
+}

@@ -1,0 +1,227 @@
+//! Flags for how a run uses the machine. None of them changes a price.
+
+mod cores;
+mod flow;
+
+pub use cores::CoreFlags;
+pub use flow::Flow;
+
+use crate::exit::Failed;
+use crate::settings::{Kernels, Room, Settings};
+use clap::builder::RangedU64ValueParser;
+use std::ops::RangeInclusive;
+use tickgate_core::pipeline::{self, Fault, Layout, Pricers, Windows};
+use tickgate_core::record::Status;
+use tickgate_core::symbol::MAX_SYMBOLS;
+use tickgate_core::terms::Terms;
+use tickgate_core::tg::Columns;
+use tickgate_linux::{Error, Inputs, Outcome, Setup};
+
+const MAX_WORKERS: u64 = 256;
+/// Beyond this many, one window worker cannot keep quick pricers busy.
+const QUICK_PRICERS_MAX: usize = 2;
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Layout")]
+pub struct Machine {
+    /// What a core does without work [default: spin with --cores or --pace; else yield, or in `serve` sleep]
+    #[arg(long, value_enum)]
+    idle: Option<Idle>,
+    /// Stages that keep windows and match requests [default: by the cores and the work]
+    #[arg(long, value_name = "M", value_parser = count(1..=MAX_WORKERS))]
+    pub window_workers: Option<usize>,
+    /// Stages that price; with 0, results are `unpriced` [default: by the cores and the work]
+    #[arg(long, value_name = "N", value_parser = count(0..=MAX_WORKERS))]
+    pricers: Option<usize>,
+    /// Let each window worker price its own requests
+    #[arg(long, overrides_with = "pricers")]
+    fused: bool,
+    /// The tuples that each lane of a gate holds: a power of two
+    #[arg(long, value_name = "N", default_value_t = Layout::DEFAULT.lane_slots, value_parser = lane_slots)]
+    lane_slots: usize,
+    /// Room for this many symbols [default: those in the input; in `serve`, 16384 or more]
+    #[arg(long, value_name = "N", value_parser = count(1..=MAX_SYMBOLS as u64))]
+    pub max_symbols: Option<usize>,
+    /// Room for this many panes in each window worker [default: the most that the input can need; in `serve`, up to 4194304 in all]
+    #[arg(long, value_name = "N", value_parser = count(1..=u32::MAX as u64 / 2))]
+    pub panes: Option<usize>,
+    #[command(flatten)]
+    pub cores: CoreFlags,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+enum Idle {
+    /// Poll on: the lowest latency, for cores that nothing else needs
+    Spin,
+    /// Offer the core to other threads
+    Yield,
+    /// Nap for 50 µs at a time
+    Sleep,
+}
+
+/// What the stages have to cope with.
+pub enum Load<'a> {
+    /// Files, of which records from `live_from_ns` on are past the warm-up.
+    Files {
+        inputs: &'a Inputs,
+        flow: &'a Flow,
+        live_from_ns: i64,
+    },
+    /// A journal, with the room that its service had.
+    Journal {
+        room: Room,
+        flow: &'a Flow,
+    },
+    Service(Room),
+}
+
+impl Machine {
+    /// `columns` are those of what is asked.
+    pub fn setup<'a>(
+        &self,
+        settings: &Settings,
+        terms: Terms<'a>,
+        columns: Columns,
+        load: Load,
+    ) -> Result<Setup<'a>, Error> {
+        let cores = self.cores.choose()?;
+        let (core_count, span) = (cores.numbers().len(), settings.volatility.span());
+        let columns = columns | settings.pricing.method().columns();
+        let slow_pricing = !terms.dividends.is_empty()
+            || columns.has(Columns::EARLY_EXERCISE | Columns::IMPLIED_VOL | Columns::STD_ERROR);
+        let usual = self.layout(settings, slow_pricing, core_count);
+        let (layout, max_symbols, panes, live_from_ns) = match load {
+            Load::Files { inputs, flow, live_from_ns } => {
+                let panes = inputs.panes_needed(span, usual.window_workers);
+                (flow.apply(usual), inputs.symbols().len(), panes, live_from_ns)
+            }
+            Load::Journal { room, flow } => {
+                let window_workers = self.window_workers.unwrap_or(room.window_workers);
+                (
+                    flow.apply(Layout { window_workers, ..usual }),
+                    room.max_symbols,
+                    room.panes,
+                    i64::MIN,
+                )
+            }
+            Load::Service(Room { window_workers, max_symbols, panes, .. }) => {
+                // Reading and answering need a core that no slow price holds up.
+                let io_cores = usize::from(cores.housekeeping().is_none());
+                let spare = core_count.saturating_sub(window_workers + io_cores);
+                let pricers = match (self.pricers, self.fused, spare) {
+                    (None, false, 0) => Pricers::Fused,
+                    (None, false, _) if self.cores.are_dedicated() => Pricers::Separate(spare),
+                    (None, false, _) => Pricers::Separate(spare.min(QUICK_PRICERS_MAX)),
+                    _ => usual.pricers,
+                };
+                (Layout { window_workers, pricers, ..usual }, max_symbols, panes, i64::MIN)
+            }
+        };
+        let (pace, shared_idle) = match load {
+            Load::Files { flow, .. } | Load::Journal { flow, .. } => (flow.pace, Idle::Yield),
+            Load::Service(_) => (None, Idle::Sleep),
+        };
+        let is_dedicated = self.cores.are_dedicated() || pace.is_some();
+        Ok(Setup {
+            terms,
+            rules: settings.matching.rules(live_from_ns),
+            windows: Windows {
+                span,
+                kernels: settings.pricing.method().kernels,
+                max_symbols: self.max_symbols.unwrap_or(max_symbols),
+                panes: self.panes.unwrap_or(panes),
+            },
+            layout,
+            pace,
+            cores,
+            idle: match self.idle.unwrap_or(if is_dedicated { Idle::Spin } else { shared_idle }) {
+                Idle::Spin => tickgate_linux::Idle::Spin,
+                Idle::Yield => tickgate_linux::Idle::Yield,
+                Idle::Sleep => tickgate_linux::Idle::Sleep,
+            },
+            tuning: self.cores.tuning(),
+        })
+    }
+
+    /// Tells what came of the requests, unless all went well, and what disturbed the work.
+    pub fn report(&self, outcome: &Outcome) {
+        let Outcome { tally, jumps_held, jumps_confirmed, .. } = outcome;
+        let statuses = Status::ALL.iter().rev().filter(|status| tally.with_status(**status) > 0);
+        let statuses: Vec<_> =
+            statuses.map(|it| format!("{} {}", tally.with_status(*it), it.name())).collect();
+        if tally.with_status(Status::Ok) < tally.results() {
+            eprintln!("  {}", statuses.join(", "));
+        }
+        self.cores.report(outcome.disturbances);
+        if *jumps_held > 0 {
+            let dropped = jumps_held - jumps_confirmed;
+            eprintln!(
+                "--max-jump held back {jumps_held} prints: {jumps_confirmed} confirmed, {dropped} dropped"
+            );
+        }
+    }
+
+    /// Slow work gets a stage on every core. Quick work is bound by the hops between cores, so it
+    /// gets few.
+    fn layout(&self, settings: &Settings, slow_pricing: bool, cores: usize) -> Layout {
+        let every_core = cores.min(MAX_WORKERS as usize);
+        let slow = settings.pricing.kernels == Kernels::Reference;
+        let pricers = match self.pricers {
+            Some(0) => Pricers::None,
+            Some(count) => Pricers::Separate(count),
+            None if self.fused || cores == 1 => Pricers::Fused,
+            None if slow || slow_pricing => Pricers::Separate(every_core),
+            None => Pricers::Separate((cores - 1).min(QUICK_PRICERS_MAX)),
+        };
+        let window_workers = self.window_workers.unwrap_or(if slow { every_core } else { 1 });
+        Layout { window_workers, pricers, lane_slots: self.lane_slots, ..Layout::DEFAULT }
+    }
+}
+
+/// The layout, for people to read.
+pub fn describe(layout: &Layout, cores: &[usize]) -> String {
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let workers = counted(layout.window_workers, "window worker");
+    let pricers = match layout.pricers {
+        Pricers::None => "and no pricer".to_owned(),
+        Pricers::Fused => "with pricing fused".to_owned(),
+        Pricers::Separate(count) => format!("and {}", counted(count, "pricer")),
+    };
+    let dispatch = match layout.dispatch {
+        pipeline::Dispatch::Gate => String::new(),
+        pipeline::Dispatch::Queue(kind) => format!(", through a {kind:?} queue,"),
+        pipeline::Dispatch::Batch(kind, len) => {
+            format!(", in batches of {len} through a {kind:?} queue,")
+        }
+    };
+    format!("{workers} {pricers}{dispatch} on {}", counted(cores.len(), "core"))
+}
+
+pub fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(range)
+}
+
+fn lane_slots(text: &str) -> Result<usize, &'static str> {
+    let slots = text.parse().ok().filter(|slots: &usize| slots.is_power_of_two());
+    slots.ok_or("give a power of two, such as 2048")
+}
+
+/// Adds the flag that mends an error.
+pub fn advise(error: Error) -> anyhow::Error {
+    let failed = |advice| Failed(format!("{error}{advice}")).into();
+    match error {
+        Error::Stage(Fault::SymbolsFull) => failed(": raise --max-symbols"),
+        Error::Stage(Fault::PanesFull) => failed(": raise --panes"),
+        Error::Stage(_) | Error::Panic { .. } => failed(""),
+        Error::Memory { .. } => anyhow::anyhow!(
+            "{error}: lengthen --advance, or lower --window, --panes, --max-symbols or --lane-slots"
+        ),
+        Error::Pin { .. } => {
+            anyhow::anyhow!("{error}: choose others with --cores or --housekeeping")
+        }
+        Error::NoIsolatedCores => {
+            anyhow::anyhow!("{error}: `tickgate doctor` prints the boot line that makes some")
+        }
+        _ => error.into(),
+    }
+}

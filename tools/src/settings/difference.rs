@@ -1,0 +1,29 @@
+//! Names the flags in which two runs differ.
+
+use super::Settings;
+use serde_json::Value;
+
+impl Settings {
+    /// These settings' flags, where they are not those of `other`.
+    pub fn flags_unlike(&self, other: &Self) -> anyhow::Result<Vec<String>> {
+        let ([own, other], mut flags) = ([self, other].map(serde_json::to_value), Vec::new());
+        differing_flags("", &own?, &other?, &mut flags);
+        Ok(flags)
+    }
+}
+
+/// Settings are grouped, and each has its flag's name.
+fn differing_flags(key: &str, then: &Value, now: &Value, found: &mut Vec<String>) {
+    match then {
+        Value::Object(group) if !matches!(key, "vol" | "reprice") => {
+            group.iter().for_each(|(key, then)| differing_flags(key, then, &now[key], found));
+        }
+        _ if then == now => {}
+        Value::Null | Value::Bool(false) => found.push(format!("no --{}", key.replace('_', "-"))),
+        _ => {
+            let value = then.as_object().and_then(|tagged| tagged.values().next()).unwrap_or(then);
+            let value = if value.is_boolean() { String::new() } else { format!(" {value}") };
+            found.push(format!("--{}{}", key.replace('_', "-"), value.replace('"', "")));
+        }
+    }
+}
