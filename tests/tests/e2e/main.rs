@@ -10,6 +10,7 @@ mod dump;
 mod generate;
 mod price;
 mod quotes;
+mod replay;
 mod report;
 mod resume;
 mod run;

@@ -1,5 +1,6 @@
 //! `tickgate survey`.
 
+use serde_json::{Value, json};
 use tickgate_tests::{Tickgate, rows};
 
 /// Sorted by symbol, as a vendor's file is. The busiest second is neither symbol's own.
@@ -95,4 +96,61 @@ fn refuses_what_is_no_market() {
     assert!(!tickgate.path("ranking.csv").exists());
     tickgate.write("book.csv", "symbol,type,strike,years,rate\nA,call,1,1,0\n");
     tickgate.fails("survey book.csv", 2, &["book.csv holds contracts"]);
+}
+
+fn report(tickgate: &Tickgate, arguments: &str) -> Value {
+    serde_json::from_str(&tickgate.ok(&format!("survey {arguments} --json")).stdout).unwrap()
+}
+
+#[test]
+fn keeps_to_the_times_that_are_asked_for() {
+    let report = report(&with_trades(), "trades.csv --from 09:30:05 --to 09:30:07.2");
+    let (market, first) = (&report["market"], json!({"symbol": "=<b>", "trades": 2, "quotes": 0}));
+    assert_eq!((&market["tuples"], &market["ranking"][0]), (&json!(4), &first));
+    assert_eq!(market["peak_ts"], "2024-01-31T14:30:05Z");
+    assert!(report["wire"].is_null());
+}
+
+/// The eight trades as UTDF on two lines, and as CTS on one.
+fn with_captures() -> Tickgate {
+    let tickgate = with_trades();
+    tickgate.ok("replay trades.csv --feed utdf --to 233.252.0.1:1,233.252.0.2:2 -o utdf.pcap");
+    tickgate.ok("replay trades.csv --feed cts --to 233.252.0.3:3 -o cts.pcap");
+    tickgate
+}
+
+#[test]
+fn gives_the_traffic_of_a_capture_of_unknown_feeds() {
+    let tickgate = with_captures();
+    // On each line, eight packets of 20 + 2 + 61 bytes, and heartbeats of 20 in three pauses and last.
+    let report = report(&tickgate, "utdf.pcap");
+    let (wire, bytes) = (&report["wire"], 2 * (8 * 83 + 4 * 20));
+    assert_eq!((&wire["packets"], &wire["bytes"]), (&json!(24), &json!(bytes)));
+    assert_eq!((&wire["seconds"], &wire["bytes_per_packet"]), (&json!(9.4), &json!(62.0)));
+    assert_eq!(wire["addresses"][1]["address"], "233.252.0.2:2");
+    assert!(report["market"].is_null());
+    let text = tickgate.ok("survey utdf.pcap").stdout;
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for words in ["Bytes per second 158.30", "Packets per second 2.55", "233.252.0.1:1 12 744"] {
+        assert!(text.contains(words), "{words:?} is not in {text}");
+    }
+}
+
+#[test]
+fn counts_each_feeds_tuples_once() {
+    let tickgate = with_captures();
+    let inputs = "utdf.pcap cts.pcap --feed utdf@233.252.0.1:1,233.252.0.2:2 --feed cts";
+    let whole = report(&tickgate, &format!("{inputs} --html survey.html"));
+    for (feed, name) in ["utdf", "cts"].into_iter().enumerate() {
+        let period = |second, tuples| json!({"from": format!("2024-01-31T14:30:0{second}Z"), "tuples": tuples});
+        let periods = [period(0, 2), period(5, 3), period(7, 2), period(9, 1)];
+        let wanted = json!({
+            "name": name, "tuples": 8, "peak_per_second": 3, "peak_per_minute": 8, "periods": periods,
+        });
+        assert_eq!(whole["wire"]["feeds"][feed], wanted);
+    }
+    assert_eq!(whole["market"]["tuples"], 16);
+    assert!(String::from_utf8(tickgate.read("survey.html")).unwrap().contains("Tuples by feed"));
+    let late = report(&tickgate, &format!("{inputs} --from 09:30:07"));
+    assert_eq!([&late["wire"]["feeds"][0]["tuples"], &late["market"]["tuples"]], [3, 6]);
 }

@@ -7,6 +7,7 @@ mod dump;
 mod feeds;
 mod generate;
 mod price;
+mod replay;
 mod run;
 mod serve;
 mod survey;
@@ -23,6 +24,8 @@ pub enum Command {
     Run(run::Args),
     /// Take exchange feeds, and price for clients live
     Serve(serve::Args),
+    /// Send a capture, or a market encoded as a feed, to an address
+    Replay(replay::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
@@ -46,6 +49,7 @@ impl Command {
             Self::Demo(args) => demo::run(args),
             Self::Run(args) => run::run(args),
             Self::Serve(args) => serve::run(args),
+            Self::Replay(args) => replay::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),

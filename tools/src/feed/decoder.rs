@@ -122,7 +122,7 @@ impl DerefMut for FeedDecoder {
 }
 
 /// When the zone's clock showed 00:00, had it kept all day the offset that it has `now`.
-fn midnight_ns(now: Timestamp, zone: &TimeZone) -> Option<i64> {
+pub(super) fn midnight_ns(now: Timestamp, zone: &TimeZone) -> Option<i64> {
     let since_midnight = zone.to_datetime(now).time().duration_since(Time::MIN);
     (now.as_nanosecond() - since_midnight.as_nanos()).try_into().ok()
 }

@@ -2,6 +2,7 @@
 
 mod choice;
 mod decoder;
+pub mod encode;
 mod file;
 mod message_file;
 

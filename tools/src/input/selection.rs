@@ -57,13 +57,18 @@ impl Default for Selection {
 
 impl Selection {
     #[inline]
-    pub(super) fn includes(&mut self, time_ns: i64) -> bool {
+    pub fn includes(&mut self, time_ns: i64) -> bool {
         self.times_ns.contains(&time_ns)
             && self.hours.as_mut().is_none_or(|hours| hours.include(time_ns))
     }
 }
 
 impl SelectionOptions {
+    /// `--from` and `--to` alone.
+    pub fn between(from: Option<String>, to: Option<String>) -> Self {
+        Self { from, to, ..Self::default() }
+    }
+
     pub fn resolve(&self, options: &InputOptions) -> Result<Selection> {
         let mut clock = Clock::new(options);
         let mut time_ns = |flag: &str, text: &Option<String>, otherwise: i64| match text {

@@ -1,22 +1,18 @@
 //! One pass over a market in time order. Its memory grows with the symbols, and not with the rows.
 
+use super::periods::Periods;
 use super::traffic::Traffic;
-use crate::input::{SECOND_NS, new_york};
+use crate::input::SECOND_NS;
 use crate::page::{Rate, Thinned};
 use crate::progress::Progress;
 use anyhow::{Context, Result};
-use jiff::Timestamp;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
 use tickgate_core::record::{Kind, Tick};
 use tickgate_core::symbol::Name;
 use tickgate_linux::tg::Reader;
 
 const MINUTE_NS: i64 = 60 * SECOND_NS;
-const MAX_PERIODS: i64 = 24;
-const PERIODS_S: [i64; 8] = [1, 10, 60, 300, 900, 1800, 3600, 6 * 3600];
-const DAY_S: i64 = 24 * 3600;
 
 pub struct Symbol {
     pub name: Name,
@@ -63,9 +59,7 @@ pub struct Census {
     pub rates: Rates,
     /// From the first tuple's second to the end of the last one's.
     pub span_s: Range<i64>,
-    period_s: i64,
-    /// The periods that have tuples, by their start.
-    periods: BTreeMap<i64, Traffic>,
+    pub periods: Periods<Traffic>,
 }
 
 impl Census {
@@ -77,40 +71,26 @@ impl Census {
         let last_ns = entries().map(|entry| entry.last_time_ns).max();
         let (first_ns, last_ns) = first_ns.zip(last_ns).context("no trade or quote to survey")?;
         let span_s = first_ns.div_euclid(SECOND_NS)..last_ns.div_euclid(SECOND_NS) + 1;
-        let least_s = (span_s.end - span_s.start) / MAX_PERIODS;
-        let period_s = PERIODS_S.into_iter().find(|&period_s| period_s > least_s);
-        // Periods start at round times in New York.
-        let offset_s = new_york().to_offset(Timestamp::from_second(span_s.start)?).seconds();
 
         let mut census = Self {
             trades: ranking.last().map_or(0, |last| last.cumulative_trades),
             ranking,
             traffic: Traffic::default(),
             rates: Rates::new(),
+            periods: Periods::over(span_s.clone()),
             span_s,
-            period_s: period_s.unwrap_or((least_s / DAY_S + 1) * DAY_S),
-            periods: BTreeMap::new(),
         };
         let progress = Progress::new("Surveying", market.record_count());
         for tick in market.records::<Tick>() {
             let tick = tick?;
             let time_s = tick.head.time_ns.div_euclid(SECOND_NS);
-            let start_s = time_s - (time_s + i64::from(offset_s)).rem_euclid(census.period_s);
-            census.periods.entry(start_s).or_default().add(time_s);
+            census.periods.at(time_s).add(time_s);
             census.traffic.add(time_s);
             census.rates.add(tick.head.time_ns);
             census.ranking[ranks[tick.head.symbol as usize]].add(&tick, time_s);
             progress.count(census.traffic.tuples);
         }
         Ok(census)
-    }
-
-    /// Each period that has tuples, cut to the span.
-    pub fn periods(&self) -> impl Iterator<Item = (Range<i64>, &Traffic)> {
-        self.periods.iter().map(|(&start_s, traffic)| {
-            let end_s = self.span_s.end.min(start_s + self.period_s);
-            (start_s.max(self.span_s.start)..end_s, traffic)
-        })
     }
 
     /// The share of all trades that `trades` are, if there are any.

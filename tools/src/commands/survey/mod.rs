@@ -1,13 +1,19 @@
 //! `tickgate survey`: what a market's files hold, and which symbols are worth keeping.
 
 mod census;
+mod json;
 mod page;
+mod periods;
 mod traffic;
+mod wire;
+mod wire_words;
 mod words;
 
-use crate::input::{self, Collector, InputOptions, SECOND_NS, Selection};
+use crate::input::{
+    self, Collector, InputOptions, SECOND_NS, Selection, SelectionOptions, capture,
+};
 use crate::output::{Cell, Column, Destination, Outlet, TimeFormat, Type};
-use crate::page::PageFile;
+use crate::page::{Page, PageFile};
 use anyhow::{Result, ensure};
 use census::Census;
 use std::io::{self, Write};
@@ -15,6 +21,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use tickgate_core::tg::Contents;
 use tickgate_linux::tg::Reader;
+use wire::Wire;
 
 const LISTED_BY_DEFAULT: usize = 20;
 const PLOTTED_MAX: usize = 50;
@@ -44,6 +51,15 @@ pub struct Args {
     /// List only the N symbols with the most trades [default: 20, and all in --output]
     #[arg(long, value_name = "N")]
     top: Option<NonZero<usize>>,
+    /// Survey from this time of each day, such as 09:30, or this date and time, as `generate` does
+    #[arg(long, value_name = "TIME")]
+    from: Option<String>,
+    /// Survey up to this time, written as for --from
+    #[arg(long, value_name = "TIME")]
+    to: Option<String>,
+    /// Print JSON in place of the text
+    #[arg(long)]
+    json: bool,
     /// Write the ranking as a table. `generate --symbols-file` takes a .csv as it is
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -58,27 +74,29 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Args { inputs, top, output, html, force, reading } = args;
+    let Args { inputs, top, from, to, json, output, html, force, reading } = args;
     ensure!(html.is_none() || html != output, "--output and --html name the same file");
     let read: Vec<&PathBuf> = inputs.iter().chain(reading.paths()).collect();
     let table = output.map(|output| Destination { output, force, time: TimeFormat::default() });
     let table = table.map(|destination| destination.stage_table(&read)).transpose()?;
     let page_file = html.map(|path| PageFile::new(&path, force, &read)).transpose()?;
 
-    // Vendors sort by symbol, and a peak is found in time order.
-    let mut collector = Collector::new(Some(Contents::Market), Selection::default(), &reading);
-    collector.read(&inputs, &reading)?;
-    reading.columns.require_all_fitted()?;
-    let (sorted, name) = (input::temporary_file()?, "a temporary copy of the inputs");
-    let tally = collector.write(sorted.try_clone()?, name.to_owned())?.to_string();
-    let sorted = Reader::new(sorted, name.to_owned())?;
-    ensure!(sorted.record_count() > 0, "there is nothing to survey: {tally}");
+    let mut selection = SelectionOptions::between(from, to).resolve(&reading)?;
+    let wire = Wire::take(&inputs, &reading.feeds, &mut selection)?;
     let listed = top.map_or(LISTED_BY_DEFAULT, NonZero::get);
     let plotted = if page_file.is_some() { listed.min(PLOTTED_MAX) } else { 0 };
-    let census = Census::take(sorted, plotted)?;
+    // Captures have traffic to show even if they give no tuple.
+    let is_wire_enough = |wire: &Wire| wire.files == inputs.len() && table.is_none();
+    let market = match &wire {
+        Some(wire) if is_wire_enough(wire) && wire.feeds.iter().all(|it| it.tuples() == 0) => {
+            capture::warn_if_cut_off(&wire.frames);
+            None
+        }
+        _ => Some(take_census(&inputs, &reading, selection, plotted)?),
+    };
 
-    if let Some((outlet, file)) = table {
-        write_ranking(&census, top.map_or(usize::MAX, NonZero::get), outlet)?;
+    if let Some(((outlet, file), (census, _))) = table.zip(market.as_ref()) {
+        write_ranking(census, top.map_or(usize::MAX, NonZero::get), outlet)?;
         file.commit()?;
     }
     if let Some(file) = page_file {
@@ -86,9 +104,43 @@ pub fn run(args: Args) -> Result<()> {
             [only] => only.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             _ => format!("{} files", inputs.len()),
         };
-        file.write(&page::page(&title, &census, &tally, listed))?;
+        let mut page = Page::new(format_args!("Survey: {title}"));
+        if let Some(wire) = &wire {
+            page::add_wire(&mut page, wire);
+        }
+        if let Some((census, tally)) = &market {
+            wire.iter().for_each(|_| page.section("The market"));
+            page::add_market(&mut page, census, tally, listed);
+        }
+        file.write(&page)?;
     }
-    Ok(io::stdout().write_all(words::text(&census, &tally, listed).as_bytes())?)
+    let report = if json {
+        let census = market.as_ref().map(|(census, _)| census);
+        market.iter().for_each(|(_, tally)| eprintln!("{tally}"));
+        format!("{:#}\n", json::report(wire.as_ref(), census, listed))
+    } else {
+        let market = market.iter().map(|(census, tally)| words::text(census, tally, listed));
+        wire.iter().map(wire_words::text).chain(market).collect::<Vec<_>>().join("\n")
+    };
+    Ok(io::stdout().write_all(report.as_bytes())?)
+}
+
+/// The census, and what became of the inputs' rows.
+fn take_census(
+    inputs: &[PathBuf],
+    reading: &InputOptions,
+    selection: Selection,
+    plotted: usize,
+) -> Result<(Census, String)> {
+    // Vendors sort by symbol, and a peak is found in time order.
+    let mut collector = Collector::new(Some(Contents::Market), selection, reading);
+    collector.read(inputs, reading)?;
+    reading.columns.require_all_fitted()?;
+    let (sorted, name) = (input::temporary_file()?, "a temporary copy of the inputs");
+    let tally = collector.write(sorted.try_clone()?, name.to_owned())?.to_string();
+    let sorted = Reader::new(sorted, name.to_owned())?;
+    ensure!(sorted.record_count() > 0, "there is nothing to survey: {tally}");
+    Ok((Census::take(sorted, plotted)?, tally))
 }
 
 fn write_ranking(census: &Census, top: usize, outlet: Outlet) -> Result<()> {

@@ -1,8 +1,11 @@
 //! A survey's page.
 
 use super::census::{Census, Rates};
+use super::wire::Wire;
+use super::wire_words::{self, ADDRESSES_HEADER, FEEDS_HEADER};
 use super::words::{self, PERIODS_HEADER, RANKING_HEADER};
-use crate::page::{Axis, Chart, Page, Thinned, Unit};
+use crate::input::SECOND_NS;
+use crate::page::{Axis, Chart, Page, Rate, Thinned, Unit};
 
 const BARS_MAX: usize = 10;
 /// Up to this many symbols, the ranks are spread evenly.
@@ -10,8 +13,7 @@ const FEW_SYMBOLS: usize = 30;
 /// These ranks matter most, so they are not thinned with the tail.
 const HEAD_RANKS: i64 = 256;
 
-pub fn page(title: &str, census: &Census, tally: &str, top: usize) -> Page {
-    let mut page = Page::new(format_args!("Survey: {title}"));
+pub fn add_market(page: &mut Page, census: &Census, tally: &str, top: usize) {
     page.facts(words::facts(census, tally));
 
     page.section("Through the day");
@@ -37,7 +39,28 @@ pub fn page(title: &str, census: &Census, tally: &str, top: usize) -> Page {
             rates(&plots.rates),
         ]);
     }
-    page
+}
+
+pub fn add_wire(page: &mut Page, wire: &Wire) {
+    page.section("Traffic on the wire");
+    page.facts(wire_words::facts(wire));
+    page.table(&ADDRESSES_HEADER, wire_words::addresses(wire));
+    if wire.feeds.is_empty() {
+        return;
+    }
+    page.section("Tuples by feed");
+    let chart = |title, period_s: i64| {
+        wire.feeds.iter().fold(Chart::new(title, Axis::clock(), counts()), |chart, feed| {
+            let mut rate = Rate::new(period_s * SECOND_NS);
+            for (time_s, &tuples) in &feed.by_second {
+                rate.add(time_s * SECOND_NS, tuples as f64 * period_s as f64);
+            }
+            chart.line(&feed.name, rate.points())
+        })
+    };
+    page.charts([chart("Tuples a minute", 60), chart("Tuples a second", 1)]);
+    page.table(&FEEDS_HEADER, wire_words::feeds(wire));
+    page.table(&wire_words::periods_header(wire), wire_words::periods(wire));
 }
 
 fn counts() -> Axis {

@@ -6,6 +6,7 @@ use crate::output::aligned;
 use crate::page::Unit;
 use indicatif::HumanCount;
 use jiff::Timestamp;
+use std::ops::Range;
 
 pub const RANKING_HEADER: [&str; 9] =
     ["Symbol", "Rank", "Trades", "Share", "Cumulative", "Quotes", "Mean/s", "Peak/s", "Peak at"];
@@ -25,10 +26,9 @@ pub fn facts(census: &Census, tally: &str) -> Vec<(&'static str, String)> {
     let Census { traffic, span_s, .. } = census;
     let labels = std::iter::once("Rows").chain(std::iter::repeat(""));
     let mut facts: Vec<_> = labels.zip(tally.lines().map(|line| line.trim().to_owned())).collect();
-    let [first, last] = [span_s.start, span_s.end - 1].map(|time_s| local(time_s, DATE_AND_TIME));
-    facts.push(("Times", format!("{first} to {last}, in New York")));
+    facts.push(("Times", times(span_s)));
     let (mean, peak) = (Unit::Count.show(traffic.per_second(span_s)), traffic.peak);
-    let (most, at) = (HumanCount(peak.tuples), clock(census, peak.time_s));
+    let (most, at) = (HumanCount(peak.tuples), clock(&census.span_s, peak.time_s));
     facts.push(("Rate", format!("{mean} tuples a second, with a peak of {most} at {at}")));
     if census.trades > 0 {
         let below_half = |symbol: &Symbol| 2 * symbol.cumulative_trades < census.trades;
@@ -53,7 +53,7 @@ pub fn ranking(census: &Census, top: usize) -> Vec<Vec<String>> {
             HumanCount(symbol.quotes()).to_string(),
             Unit::Count.show(symbol.traffic.per_second(&census.span_s)),
             HumanCount(symbol.traffic.peak.tuples).to_string(),
-            clock(census, symbol.traffic.peak.time_s),
+            clock(&census.span_s, symbol.traffic.peak.time_s),
         ]
     };
     census.ranking.iter().take(top).zip(1..).map(row).collect()
@@ -67,13 +67,13 @@ pub fn omitted(census: &Census, top: usize) -> Option<String> {
 
 /// Rows under [`PERIODS_HEADER`].
 pub fn periods(census: &Census) -> Vec<Vec<String>> {
-    let rows = census.periods().map(|(span_s, traffic)| {
+    let rows = census.periods.iter().map(|(span_s, traffic)| {
         vec![
-            clock(census, span_s.start),
+            clock(&census.span_s, span_s.start),
             HumanCount(traffic.tuples).to_string(),
             Unit::Count.show(traffic.per_second(&span_s)),
             HumanCount(traffic.peak.tuples).to_string(),
-            clock(census, traffic.peak.time_s),
+            clock(&census.span_s, traffic.peak.time_s),
         ]
     });
     rows.collect()
@@ -84,9 +84,14 @@ pub fn name(symbol: &Symbol) -> String {
     symbol.name.as_str().replace(char::is_control, "\u{fffd}")
 }
 
-/// The time of day, with the date if the census spans more than one.
-fn clock(census: &Census, time_s: i64) -> String {
-    let is_one_day = local(census.span_s.start, "%F") == local(census.span_s.end - 1, "%F");
+pub fn times(span_s: &Range<i64>) -> String {
+    let [first, last] = [span_s.start, span_s.end - 1].map(|time_s| local(time_s, DATE_AND_TIME));
+    format!("{first} to {last}, in New York")
+}
+
+/// The time of day, with the date if `span_s` has more than one.
+pub fn clock(span_s: &Range<i64>, time_s: i64) -> String {
+    let is_one_day = local(span_s.start, "%F") == local(span_s.end - 1, "%F");
     local(time_s, if is_one_day { "%T" } else { DATE_AND_TIME })
 }
 

@@ -90,6 +90,11 @@ impl Frames {
         Ok(Datagram { destination, time_ns: frame.time_ns, payload })
     }
 
+    /// How many frames gave no datagram.
+    pub fn left_out(&self) -> u64 {
+        self.skipped.values().sum::<u64>() + self.cut_off
+    }
+
     /// The counts in words, a line each.
     pub fn lines(&self) -> Vec<String> {
         let all = self.datagrams + self.skipped.values().sum::<u64>();

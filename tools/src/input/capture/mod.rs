@@ -2,16 +2,18 @@
 //!
 //! `container` and `frame` import nothing else of this crate, so that a fuzz target can include them.
 
-#![allow(dead_code)]
-
 mod container;
 mod frame;
+#[cfg(test)]
+mod tests;
 
 pub use frame::{Datagram, Frames};
 
-use super::source::Source;
+use super::source::{self, Source};
+use crate::progress::Progress;
 use anyhow::{Context, Result};
 use std::io::{self, Read};
+use std::path::Path;
 
 /// More than the longest message that a 16-bit length allows.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -21,23 +23,66 @@ pub fn recognizes(source: &Source) -> bool {
     container::is_capture(source.first_bytes())
 }
 
+/// Whether `path` is a file of captures alone. A pipe is not looked into, since that would use it up.
+pub fn is_file(path: &Path) -> Result<bool> {
+    let mut is_capture = path != "-" && path.is_file();
+    if is_capture {
+        source::for_each(path, &Progress::hidden(), |source| {
+            is_capture &= recognizes(&source);
+            Ok(())
+        })?;
+    }
+    Ok(is_capture)
+}
+
+/// As [`read`], for each stream that `path` holds, but only `frames` tells of one that is cut off.
+/// `advice` is for a stream that is no capture.
+pub fn read_path(
+    path: &Path,
+    advice: &str,
+    frames: &mut Frames,
+    mut each: impl FnMut(Datagram<'_>) -> Result<()>,
+) -> Result<()> {
+    source::for_each(path, &Progress::hidden(), |source| {
+        anyhow::ensure!(recognizes(&source), "{} is not a capture: {advice}", source.name);
+        read_quietly(source, frames, &mut each).map(drop)
+    })
+}
+
+/// For what [`read_path`] has read.
+pub fn warn_if_cut_off(frames: &Frames) {
+    if frames.cut_off > 0 {
+        eprintln!("warning: a capture is cut off: its last packet is left out");
+    }
+}
+
 /// Gives `each` the capture's datagrams in the file's order, and adds its frames to `frames`.
 pub fn read(
     source: Source,
     frames: &mut Frames,
-    mut each: impl FnMut(Datagram<'_>) -> Result<()>,
+    each: impl FnMut(Datagram<'_>) -> Result<()>,
 ) -> Result<()> {
+    let name = source.name.clone();
+    if read_quietly(source, frames, each)? {
+        eprintln!("warning: {name} is cut off: its last packet is left out");
+    }
+    Ok(())
+}
+
+/// Returns whether the capture is cut off.
+fn read_quietly(
+    source: Source,
+    frames: &mut Frames,
+    mut each: impl FnMut(Datagram<'_>) -> Result<()>,
+) -> Result<bool> {
     let name = source.name.clone();
     let is_cut_off = container::for_each_frame(
         source.into_bytes(),
         |offset, error| anyhow::Error::new(error).context(format!("{name}, byte {offset}")),
         |frame| frames.open(&frame).map_or(Ok(()), &mut each),
     )?;
-    if is_cut_off {
-        frames.cut_off += 1;
-        eprintln!("warning: {name} is cut off: its last packet is left out");
-    }
-    Ok(())
+    frames.cut_off += u64::from(is_cut_off);
+    Ok(is_cut_off)
 }
 
 /// Gives `take` a file of length-prefixed messages, a chunk at a time. It returns how many bytes

@@ -1,0 +1,211 @@
+//! `tickgate replay`: sends a capture, or a market encoded as a feed, to an address.
+
+mod batcher;
+mod lines;
+mod outlet;
+mod pace;
+mod summary;
+
+use crate::feed::Feed;
+use crate::feed::encode::{Encoder, Packer};
+use crate::input::capture::{self, Datagram, Frames};
+use crate::input::{self, InputOptions};
+use crate::output::{Destination, TimeFormat};
+use anyhow::{Context, Result, bail, ensure};
+use batcher::Batcher;
+use lines::{Impairments, Lines};
+use outlet::Outlet;
+use pace::{Pace, Schedule};
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::path::PathBuf;
+use summary::Summary;
+use tickgate_core::record::Tick;
+use tickgate_core::tg::Contents;
+use tickgate_linux::tg::Reader;
+
+/// What a file's packets are addressed to, for want of any other: a group set aside for examples.
+const EXAMPLE_GROUP: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(233, 252, 0, 1), 30001);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Captures, which are sent as they are, or trades and quotes to encode as --feed; - is stdin
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Where to send. Two addresses are lines A and B
+    #[arg(long, value_name = "ADDR:PORT[,ADDR:PORT]", value_delimiter = ',')]
+    #[arg(value_parser = address, required_unless_present = "output")]
+    to: Vec<SocketAddrV4>,
+    /// Of a capture, send only the packets that went to these addresses
+    #[arg(long, value_name = "ADDR:PORT", value_delimiter = ',')]
+    only: Vec<SocketAddrV4>,
+    /// The network interface to send on [default: lo for multicast, and otherwise as routed]
+    #[arg(long, value_name = "NAME", conflicts_with = "output")]
+    interface: Option<String>,
+    /// Multicast's time to live. At 1 it passes no router
+    #[arg(long, value_name = "HOPS", default_value_t = 1, requires = "interface")]
+    ttl: u8,
+    /// Send nothing, and write the packets to a pcap file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
+    /// Print the summary as JSON, on stdout
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    pace: Pace,
+    #[command(flatten)]
+    impairments: Impairments,
+    #[command(flatten)]
+    reading: InputOptions,
+}
+
+fn address(text: &str) -> Result<SocketAddrV4, &'static str> {
+    let is_whole = |to: &SocketAddrV4| to.port() != 0 && !to.ip().is_unspecified();
+    text.parse()
+        .ok()
+        .filter(is_whole)
+        .ok_or("give an IPv4 address and a port, such as 127.0.0.1:9000")
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let feed = args.encoding()?;
+    let to = args.lines(feed.as_ref())?;
+    let (outlet, file) = match args.output.clone() {
+        Some(output) => {
+            let read: Vec<_> = args.inputs.iter().chain(args.reading.paths()).collect();
+            let name = output.display().to_string();
+            let destination =
+                Destination { output, force: args.force, time: TimeFormat::default() };
+            let (file, staged) = destination.stage_text(&read)?;
+            (Outlet::pcap(file, name)?, Some(staged))
+        }
+        None => (Outlet::network(&to, args.interface.as_deref(), args.ttl)?, None),
+    };
+    let (mut lines, schedule) =
+        (Lines::new(outlet, &to, args.impairments), Schedule::new(args.pace));
+    let mut summary = match &feed {
+        Some(feed) => send_market(args.market()?, feed, schedule, &mut lines)?,
+        None => send_captures(&args, schedule, &mut lines)?,
+    };
+    lines.release()?;
+    summary.elapsed = lines.outlet.finish()?;
+    let text = summary.text(&lines);
+    ensure!(lines.offered.packets > 0, "there is nothing to replay: {text}");
+    file.map_or(Ok(()), |file| file.commit())?;
+    if args.json {
+        writeln!(io::stdout(), "{:#}", summary.json(&lines))?;
+    }
+    eprintln!("{}{text}", if lines.outlet.is_stopped() { "interrupted after " } else { "" });
+    Ok(())
+}
+
+impl Args {
+    /// The feed to encode the inputs as, unless they are captures.
+    fn encoding(&self) -> Result<Option<Feed>> {
+        let choice = match &self.reading.feeds[..] {
+            [] => return Ok(None),
+            [choice] => choice,
+            _ => bail!("a replay is of one --feed: start one for each"),
+        };
+        let (feed, mut captures) = (choice.load()?, 0);
+        for path in &self.inputs {
+            captures += usize::from(capture::is_file(path)?);
+        }
+        if captures == self.inputs.len() {
+            eprintln!("note: a capture is sent as it is, so --feed has no effect");
+            return Ok(None);
+        }
+        ensure!(
+            captures == 0,
+            "only some inputs are captures: merge them with `tickgate generate`"
+        );
+        ensure!(
+            self.only.is_empty(),
+            "--only picks from a capture, and the inputs are not captures"
+        );
+        Ok(Some(feed))
+    }
+
+    /// Only a file may go without `--to`, so nothing is ever sent to a feed's own addresses.
+    fn lines(&self, feed: Option<&Feed>) -> Result<Vec<SocketAddrV4>> {
+        let declared = feed.map(|feed| feed.declaration.addresses.clone());
+        match self.to[..] {
+            [] => Ok(declared.filter(|lines| !lines.is_empty()).unwrap_or(vec![EXAMPLE_GROUP])),
+            [a, b] if a == b => bail!("--to gives {a} twice"),
+            [_] | [_, _] => Ok(self.to.clone()),
+            _ => bail!("--to takes one address, or two for lines A and B"),
+        }
+    }
+
+    fn market(&self) -> Result<Reader> {
+        // Here --feed says what to write, and not what to read.
+        let reading = InputOptions { feeds: Vec::new(), ..self.reading.clone() };
+        let market = input::open_merged(&self.inputs, &reading, Contents::Market)?;
+        reading.columns.require_all_fitted()?;
+        market.context("there is no input")
+    }
+}
+
+fn send_market(
+    market: Reader,
+    feed: &Feed,
+    schedule: Schedule,
+    lines: &mut Lines,
+) -> Result<Summary> {
+    // A receiver takes a new session for a fresh start, and an old one's packets for duplicates.
+    let session = match lines.outlet {
+        Outlet::Network(_) => jiff::Timestamp::now().as_millisecond().unsigned_abs(),
+        Outlet::Pcap { .. } => 1,
+    };
+    let packer = Packer::new(&feed.declaration.tables(), session);
+    let (mut encoder, mut summary) = (Encoder::new(&feed.declaration), Summary::default());
+    let mut batcher = Batcher::new(packer, schedule, lines);
+    let names: Vec<_> = market.symbols().iter().map(|entry| entry.name).collect();
+    for tick in market.records::<Tick>() {
+        let tick = tick?;
+        match encoder.encode(&tick, names[tick.head.symbol as usize].as_str()) {
+            Ok(mut messages) => {
+                messages.try_for_each(|it| batcher.message(tick.head.time_ns, it))?
+            }
+            Err(reason) => *summary.uncarried.entry(reason).or_default() += 1,
+        }
+        if batcher.lines.outlet.is_stopped() {
+            break;
+        }
+    }
+    batcher.finish()?;
+    Ok(Summary { rounded: encoder.rounded, ..summary })
+}
+
+fn send_captures(args: &Args, mut schedule: Schedule, lines: &mut Lines) -> Result<Summary> {
+    let (mut frames, mut unpicked) = (Frames::default(), 0);
+    let (mut first, mut is_mixed) = (None, !args.only.is_empty());
+    let mut send = |Datagram { destination, time_ns, payload }: Datagram| {
+        if !args.only.is_empty() && !args.only.contains(&destination) {
+            unpicked += 1;
+            return Ok(());
+        }
+        let first = *first.get_or_insert(destination);
+        if first != destination && !std::mem::replace(&mut is_mixed, true) {
+            eprintln!(
+                "warning: packets that went to {first} and to {destination} are sent as one \
+                stream: --only picks among the addresses that `tickgate survey` lists"
+            );
+        }
+        let moment = schedule.next(time_ns);
+        lines.outlet.wait_for(moment);
+        ensure!(!lines.outlet.is_stopped(), "interrupted");
+        lines.packet(moment, payload, 0)
+    };
+    let advice = "say with --feed what to encode it as";
+    let mut paths = args.inputs.iter();
+    let sent = paths.try_for_each(|path| capture::read_path(path, advice, &mut frames, &mut send));
+    if !lines.outlet.is_stopped() {
+        sent?;
+    }
+    capture::warn_if_cut_off(&frames);
+    Ok(Summary { frames: Some(frames), unpicked, ..Summary::default() })
+}

@@ -1,0 +1,68 @@
+//! A survey for programs to read.
+
+use super::census::{Census, Symbol};
+use super::traffic::Traffic;
+use super::wire::{Address, Wire};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use std::ops::Range;
+
+pub fn report(wire: Option<&Wire>, census: Option<&Census>, top: usize) -> Value {
+    json!({ "wire": wire.map(of_wire), "market": census.map(|census| of_market(census, top)) })
+}
+
+fn of_wire(wire: &Wire) -> Value {
+    let addresses = wire.addresses.iter().map(|Address { at, feed, flow }| {
+        json!({ "address": at, "feed": feed, "packets": flow.packets, "bytes": flow.bytes })
+    });
+    let periods = wire.periods();
+    let feeds = wire.feeds.iter().enumerate().map(|(index, feed)| {
+        let periods = periods.iter();
+        let periods =
+            periods.map(|(from_s, all)| json!({ "from": utc(*from_s), "tuples": all[index] }));
+        json!({
+            "name": feed.name,
+            "tuples": feed.tuples(),
+            "peak_per_second": feed.peak(1),
+            "peak_per_minute": feed.peak(60),
+            "periods": periods.collect::<Value>(),
+        })
+    });
+    let mut report = json!({
+        "packets": wire.all.packets,
+        "bytes": wire.all.bytes,
+        "seconds": wire.seconds(),
+        "skipped_frames": wire.frames.left_out(),
+        "addresses": addresses.collect::<Value>(),
+        "feeds": feeds.collect::<Value>(),
+    });
+    for (name, value) in wire.averages() {
+        report[name.to_lowercase().replace(' ', "_")] = json!(value);
+    }
+    report
+}
+
+fn of_market(census: &Census, top: usize) -> Value {
+    let symbol = |it: &Symbol| json!({ "symbol": it.name.as_str(), "trades": it.trades, "quotes": it.quotes() });
+    let mut report = of_traffic(&census.span_s, &census.traffic);
+    report["trades"] = json!(census.trades);
+    report["symbols"] = json!(census.ranking.len());
+    report["ranking"] = census.ranking.iter().take(top).map(symbol).collect();
+    report["periods"] = census.periods.iter().map(|(span_s, it)| of_traffic(&span_s, it)).collect();
+    report
+}
+
+fn of_traffic(span_s: &Range<i64>, traffic: &Traffic) -> Value {
+    json!({
+        "from": utc(span_s.start),
+        "to": utc(span_s.end),
+        "tuples": traffic.tuples,
+        "mean_per_second": traffic.per_second(span_s),
+        "peak_per_second": traffic.peak.tuples,
+        "peak_ts": utc(traffic.peak.time_s),
+    })
+}
+
+fn utc(time_s: i64) -> String {
+    Timestamp::from_second(time_s).expect("any i64 of nanoseconds is in range").to_string()
+}

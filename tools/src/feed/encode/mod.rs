@@ -1,0 +1,10 @@
+//! Writes ticks as a feed's messages, and those as its packets, from the tables that decode them.
+//!
+//! Bytes that the declaration does not mention are zeros, or blanks in a feed of text.
+
+mod field;
+mod packets;
+mod ticks;
+
+pub use packets::Packer;
+pub use ticks::{Encoder, Uncarried};
