@@ -9,6 +9,7 @@
 extern crate std;
 
 mod arena;
+pub mod arima;
 mod block;
 mod fault;
 pub mod feed;
