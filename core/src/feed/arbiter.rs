@@ -58,7 +58,7 @@ pub(super) struct Arbiter {
     session: Option<u128>,
     /// The number that is due.
     next: u64,
-    /// Whether nothing has been used yet, so that what went before was not lost.
+    /// Whether nothing has been taken yet, so that what went before was not lost.
     joining: bool,
     /// When a packet last went beyond all before it.
     advanced_ns: i64,
@@ -104,10 +104,13 @@ impl Arbiter {
         if arrival.session != turn.former_session || Some(arrival.session) != self.session {
             return arrival.session == turn.former_session;
         }
-        match arrival.sent_ns {
-            Some(_) => arrival.sent_ns < turn.sent_ns && number > turn.number,
-            None => number.abs_diff(turn.former_next) < number.abs_diff(self.next.max(turn.number)),
+        if arrival.sent_ns.is_some() {
+            return arrival.sent_ns < turn.sent_ns && number > turn.number;
         }
+        // Numbers alone tell the two runs apart only while the new one is far behind.
+        let reached = self.marks.iter().map(|mark| mark.end).fold(turn.number, u64::max);
+        reached < turn.number.midpoint(turn.former_next)
+            && number.abs_diff(turn.former_next) < number.abs_diff(reached)
     }
 
     /// A line that merely lags the other never falls behind itself, so it restarts nothing.
@@ -165,12 +168,13 @@ impl Arbiter {
     /// the packet's fate if all had.
     #[inline]
     pub fn take(&mut self, numbers: &Range<u64>) -> Result<u64, Count> {
+        self.joining = false;
         if numbers.end <= self.next {
             let missed = |gap: &Range<u64>| gap.start < numbers.end && numbers.start < gap.end;
             return Err(if self.gaps.iter().any(missed) { Count::Late } else { Count::Duplicate });
         }
         let passed = self.next - numbers.start;
-        (self.next, self.joining) = (numbers.end, false);
+        self.next = numbers.end;
         Ok(passed)
     }
 

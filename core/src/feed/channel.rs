@@ -149,7 +149,8 @@ impl<'m> Channel<'m> {
             Ok(passed) => {
                 let fresh = self.framing.messages(packet).take(messages).skip(passed as usize);
                 self.parser.messages(fresh, taker);
-                self.drain(taker);
+                let reordered = self.drain(taker);
+                self.counters().add(Count::Reordered, reordered);
                 Count::Used
             }
             Err(fate) => fate,
@@ -173,8 +174,9 @@ impl<'m> Channel<'m> {
         }
     }
 
-    /// Uses the waiting packets that are now due.
-    fn drain(&mut self, taker: &mut Taker<impl FnMut(Message)>) {
+    /// Uses the waiting packets that are now due, and gives their number.
+    fn drain(&mut self, taker: &mut Taker<impl FnMut(Message)>) -> u64 {
+        let mut used = 0;
         while let Some((waiter, packet)) = self.held.pop_upto(self.arbiter.next()) {
             if waiter.messages == 0 {
                 continue;
@@ -185,7 +187,8 @@ impl<'m> Channel<'m> {
             });
             self.counters().stop_waiting();
             self.counters().add(fate.err().unwrap_or(Count::Used), 1);
-            self.counters().add(Count::Reordered, fate.is_ok().into());
+            used += u64::from(fate.is_ok());
         }
+        used
     }
 }

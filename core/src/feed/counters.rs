@@ -71,7 +71,7 @@ counts! {
     EVENTS {
         Gap "gap" "gaps in the sequence that no line filled in time",
         Lost "lost" "sequence numbers in those gaps",
-        Reordered "reordered" "packets that were used after waiting",
+        Reordered "reordered" "packets that waited for an earlier one, which then came",
         Restart "restart" "restarts of the sequence within a session",
         Session "session" "changes of session",
         Unnumbered "unnumbered" "packets numbered below the first number, and used as they came",

@@ -17,6 +17,8 @@ mod message;
 mod orders;
 mod parser;
 mod symbols;
+#[cfg(test)]
+mod tests;
 
 pub use counters::{Count, Counters};
 pub use decoder::{Decoder, MAX_FEEDS};

@@ -1,12 +1,15 @@
 //! The resting orders, whose executions give neither a symbol nor a price.
 //!
 //! Exchanges number orders upwards, and most are gone within moments. So a new order takes the slot
-//! of its number's low bits in a table that stays in the cache, and only an order that still rests
-//! when its slot is wanted again moves to the large hash table.
+//! of its number's low bits: adding sweeps through memory in order, and the youngest are still in the
+//! cache. Only an order that still rests when its slot is wanted again moves to the hash table.
 
 use crate::arena::{Arena, OutOfMemory, total};
+use crate::prefetch;
 
-const MAX_RECENT: usize = 1 << 14;
+const MAX_RECENT: usize = 1 << 20;
+/// How far past a new order's number the slots are fetched for those to come.
+const AHEAD: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(32))]
@@ -52,6 +55,8 @@ impl<'m> Orders<'m> {
     /// Keeps `order`. False if an older one had to be forgotten for it.
     #[inline(always)]
     pub fn add(&mut self, order: Order) -> bool {
+        let ahead = (order.id as usize).wrapping_add(AHEAD) & (self.recent.len() - 1);
+        prefetch::to_read(&self.recent[ahead]);
         let slot = &mut self.recent[order.id as usize & (self.recent.len() - 1)];
         let displaced = core::mem::replace(slot, order);
         displaced.size == 0 || displaced.id == order.id || self.add_older(displaced)

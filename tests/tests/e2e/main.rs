@@ -7,6 +7,7 @@ mod contracts;
 mod cores;
 mod dbn;
 mod dump;
+mod feeds;
 mod generate;
 mod price;
 mod quotes;

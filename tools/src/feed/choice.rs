@@ -1,5 +1,6 @@
 //! `--feed NAME|F.toml[@ADDRESS[,ADDRESS]]`.
 
+use super::file::message_file::declared_bytes;
 use super::file::{self, Declaration, SHIPPED};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::collections::HashMap;
@@ -100,4 +101,13 @@ pub fn load(choices: &[FeedChoice]) -> Result<Vec<Feed>> {
         }
     }
     Ok(feeds)
+}
+
+/// The first feed that declares the type of a file's first message.
+pub fn feed_of_message_file(feeds: &[Feed], start: &[u8]) -> Option<usize> {
+    let [_, length, message @ ..] = start else { return None };
+    let declared = |feed: &Feed| declared_bytes(&feed.declaration, message);
+    // Feeds share letters, so one that also agrees on the length comes first.
+    (feeds.iter().position(|feed| declared(feed) == Some((*length).into())))
+        .or_else(|| feeds.iter().position(|feed| declared(feed).is_some()))
 }

@@ -4,9 +4,8 @@ mod choice;
 mod decoder;
 pub mod encode;
 mod file;
-mod message_file;
 
-pub use choice::{Feed, FeedChoice, load};
+pub use choice::{Feed, FeedChoice, feed_of_message_file, load};
 pub use decoder::{FeedDecoder, symbol_table};
+pub use file::message_file::{is_message_file, next_message};
 pub use file::{Declaration, SHIPPED};
-pub use message_file::{feed_of_message_file, is_message_file, next_message};

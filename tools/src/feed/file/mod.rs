@@ -2,6 +2,7 @@
 //!
 //! Nothing here imports the rest of this crate, so that fuzz targets and benchmarks can include it.
 
+pub mod message_file;
 mod packet;
 mod record;
 mod value;

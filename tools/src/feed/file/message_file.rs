@@ -1,20 +1,11 @@
 //! Files of messages that each follow a big-endian length of two bytes, as ITCH's do.
 
-use super::{Declaration, Feed};
+use super::Declaration;
 
 /// There is no magic number. But messages are short and their types are letters, and no text starts
 /// with a zero but UTF-16, which has another two bytes on.
 pub fn is_message_file(start: &[u8]) -> bool {
     matches!(start, [0, _, kind, ..] if kind.is_ascii_alphanumeric())
-}
-
-/// The first feed that declares the type of a file's first message.
-pub fn feed_of_message_file(feeds: &[Feed], start: &[u8]) -> Option<usize> {
-    let [_, length, message @ ..] = start else { return None };
-    let declared = |feed: &Feed| declared_bytes(&feed.declaration, message);
-    // Feeds share letters, so one that also agrees on the length comes first.
-    (feeds.iter().position(|feed| declared(feed) == Some((*length).into())))
-        .or_else(|| feeds.iter().position(|feed| declared(feed).is_some()))
 }
 
 /// Takes a whole message off `rest`. Some files leave every length at zero: the type then gives it.
@@ -30,7 +21,8 @@ pub fn next_message<'b>(declaration: &Declaration, rest: &mut &'b [u8]) -> Optio
     Some(message)
 }
 
-fn declared_bytes(declaration: &Declaration, message: &[u8]) -> Option<u16> {
+/// The length of the first layout of a message's type.
+pub fn declared_bytes(declaration: &Declaration, message: &[u8]) -> Option<u16> {
     let span = declaration.discriminant;
     let bytes = message.get(span.at.into()..)?.get(..span.bytes.into())?;
     let discriminant = bytes.iter().fold(0, |number, &byte| number << 8 | u16::from(byte));

@@ -1,0 +1,55 @@
+//! Mistakes in a feed's file, each planted in the manual's example.
+
+use super::pillar_file;
+use tickgate_tests::Tickgate;
+
+/// What is replaced, by what, the line that is blamed, and words of the cause.
+const MISTAKES: &[(&str, &str, usize, &str)] = &[
+    (":28019", "", 1, "not an address"),
+    ("\"little\"", "little", 2, "quoted"),
+    ("\"little\"", "\"middle\"", 2, "`big` or `little`"),
+    ("\"little\"", "\"little\"\nzone = \"Mars/Olympus\"", 3, "Mars/Olympus"),
+    ("\"little\"", "\"little\"\norders = 64_000_001", 3, "the most is 64000000"),
+    ("header_bytes = 16", "", 4, "header_bytes"),
+    ("header_bytes = 16", "header_bytes = 15", 8, "needs 16 bytes, and only 15"),
+    ("count = { at = 3, bytes = 1 }", "end_of_session = 255", 6, "without `count`"),
+    ("{ at = 3, bytes = 1 }", "3", 6, "a table such as"),
+    ("sequence =", "sequnce =", 7, "unknown field `sequnce`"),
+    ("length = { bytes = 2, counts_itself = true }", "separator = 31", 10, "`terminator`"),
+    ("{ at = 2, bytes = 2 }", "{ at = 2, bytes = 3 }", 12, "from 1 to 2"),
+    ("unit = \"s\"", "since = \"reference\"", 19, "from itself"),
+    ("type = 103", "type = \"T\"", 31, "two bytes"),
+    ("type = 103", "type = 65536", 31, "two bytes"),
+    ("\"trade\"", "\"trades\"", 32, "unknown variant `trades`"),
+    ("bytes = 42", "", 30, "needs `bytes`"),
+    ("bytes = 42", "bytes = 7", 30, "too short for the `time`"),
+    ("at = 28", "at = 40", 35, "this field needs 44 bytes, and only 42 are declared"),
+    ("at = 28", "at = -1", 35, "-1"),
+    (", decimals = \"symbol\"", "", 35, "a price needs `decimals`"),
+    ("\"symbol\" }", "13 }", 35, "from 0 to 12"),
+    ("decimals = { at = 24, bytes = 1 }", "", 35, "`decimals` in the directory"),
+    ("size = { at = 32, bytes = 4 }", "", 30, "needs `size`"),
+    ("at = 32, bytes = 4", "at = 32, bytes = 9", 36, "from 1 to 8"),
+    ("any = 0", "any = 256", 37, "up to 255"),
+    ("any = 0", "any = 0, bits = 1", 37, "one of `any`"),
+    ("void =", "halted =", 37, "has no `halted`"),
+    ("type = 112", "type = 103", 40, "an earlier record"),
+    ("bytes = 20", "bytes = 20\nbytes = 20", 43, "duplicate key"),
+];
+
+#[test]
+fn a_mistake_is_reported_with_its_line() {
+    let tickgate = Tickgate::default();
+    for (right, wrong, line, cause) in MISTAKES {
+        assert_eq!(pillar_file().matches(right).count(), 1, "{right}");
+        tickgate.write("pillar.toml", pillar_file().replace(right, wrong));
+        tickgate.fails("feeds pillar.toml", 2, &[&format!("pillar.toml, line {line}: "), cause]);
+    }
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused() {
+    let tickgate = Tickgate::default();
+    tickgate.write("long.toml", "#\n".repeat(1 << 20));
+    tickgate.fails("feeds long.toml", 2, &["over 1 MiB"]);
+}
