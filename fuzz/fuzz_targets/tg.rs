@@ -1,0 +1,137 @@
+//! Writes a sound `.tg` file or journal, damages it, and reads it.
+//!
+//! Checksums would stop nearly all damage at the door, so they are often made right again.
+
+#![no_main]
+
+use libfuzzer_sys::arbitrary::{Result, Unstructured};
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use tickgate_core::record::{Event, Kind, LINE_BYTES, Line, Priced, Record, Request};
+use tickgate_core::symbol::Name;
+use tickgate_core::tg::{Columns, Contents, Header};
+use tickgate_linux::tg::{Ending, Reader, Remains, Writer};
+
+const CHECKSUM_AT: usize = LINE_BYTES - 4;
+
+fn empty_file() -> File {
+    memfd_create("fuzz", MemfdFlags::CLOEXEC).unwrap().into()
+}
+
+/// The file's bytes, and the first line of each record.
+fn sound_file(choices: &mut Unstructured) -> Result<(Vec<u8>, Vec<Line>)> {
+    let (contents, kinds): (_, &[Kind]) = *choices.choose(&[
+        (Contents::Journal, &[Kind::TRADE, Kind::REQUEST, Kind::STANDING, Kind::WITHDRAWAL][..]),
+        (Contents::Market, &[Kind::TRADE, Kind::QUOTE]),
+        (Contents::Requests, &[Kind::REQUEST]),
+        (Contents::Book, &[Kind::STANDING]),
+        (Contents::Results, &[Kind::RESULT]),
+    ])?;
+    let columns = *choices.choose(&[Columns::NONE, Columns::ID, Columns::GREEKS])?;
+    let notes = choices.choose(&["", "{}"])?;
+    let header = Header { contents, columns };
+    let mut writer = Writer::new(empty_file(), String::new(), header, notes).unwrap();
+    let symbols = choices.int_in_range(1..=3)?;
+    for name in ["A", "B", "C"].iter().take(symbols) {
+        writer.add_symbol(Name::new(name).unwrap());
+    }
+    let mut first_lines = Vec::new();
+    // The last count needs a second block.
+    for count in 0..*choices.choose(&[0, 1, 2, 5, 1030])? {
+        let mut record = Priced::BLANK;
+        let head = record.lines_mut()[0].head_mut();
+        head.kind = kinds[count % kinds.len()];
+        (head.time_ns, head.symbol) = (count as i64 / 2, (count % symbols) as u32);
+        first_lines.push(record.lines()[0]);
+        writer.push(&record).unwrap();
+    }
+    let file = writer.finish(*choices.choose(&[Ending::Complete, Ending::StoppedEarly])?).unwrap();
+    let mut bytes = vec![0; file.metadata().unwrap().len() as usize];
+    file.read_exact_at(&mut bytes, 0).unwrap();
+    Ok((bytes, first_lines))
+}
+
+fn damage(bytes: &mut Vec<u8>, choices: &mut Unstructured) -> Result<()> {
+    while !choices.is_empty() && (1..1 << 19).contains(&bytes.len()) {
+        // Small numbers reach both ends, where the frames are.
+        let at = (choices.arbitrary::<i16>()? as isize).rem_euclid(bytes.len() as isize) as usize;
+        let line = at - at % LINE_BYTES;
+        let lines = |count: usize| line..bytes.len().min(line + count * LINE_BYTES);
+        match choices.int_in_range(0..=4)? {
+            0 => bytes.truncate(at),
+            1 => drop(bytes.drain(lines(choices.int_in_range(1..=4)?))),
+            2 => bytes.extend_from_within(lines(choices.int_in_range(1..=8)?)),
+            3 => bytes[at] = choices.arbitrary()?,
+            _ => {
+                let word: [u8; 8] = choices.arbitrary()?;
+                bytes[at - at % 4..].iter_mut().zip(word).for_each(|(to, byte)| *to = byte);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn mend_checksums(bytes: &mut [u8]) {
+    let mut rest = bytes;
+    let mut is_header = true;
+    while let Some((line, after)) = rest.split_first_chunk_mut::<LINE_BYTES>() {
+        rest = after;
+        if !std::mem::take(&mut is_header) {
+            let length = bytemuck::pod_read_unaligned::<u32>(&line[4..8]) as usize;
+            let payload;
+            (payload, rest) =
+                rest.split_at_mut(rest.len().min(length.next_multiple_of(LINE_BYTES)));
+            line[16..20].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
+        }
+        let checksum = crc32fast::hash(&line[..CHECKSUM_AT]);
+        line[CHECKSUM_AT..].copy_from_slice(&checksum.to_le_bytes());
+    }
+}
+
+/// The first line of each record, unless the file is refused. Panics at one that a pipeline could
+/// not take on trust.
+fn read(bytes: &[u8]) -> Option<Vec<Line>> {
+    let file = empty_file();
+    file.write_all_at(bytes, 0).unwrap();
+    let _ = Remains::new(file.try_clone().unwrap(), String::new());
+    let reader = Reader::new(file, String::new()).ok()?;
+    let _ = reader.fingerprint();
+    let (contents, symbols) = (reader.header().contents, reader.symbols().len());
+    let (count, mut first_lines) = (reader.record_count(), Vec::<Line>::new());
+    for record in reader.records::<Priced>() {
+        let record = record.ok()?;
+        let head = record.lines()[0].head();
+        assert!(contents.admits(head.kind) && head.time_ns < i64::MAX);
+        assert!(first_lines.last().is_none_or(|last| last.head().time_ns <= head.time_ns));
+        let needs_symbol = head.kind.is_tick() || head.kind == Kind::REQUEST;
+        let is_any = head.symbol == Request::ANY_SYMBOL && !needs_symbol;
+        assert!((head.symbol as usize) < symbols || is_any);
+        if head.kind == Kind::REQUEST || head.kind == Kind::STANDING {
+            std::hint::black_box(Event::from_lines(&record.lines()[..2]).request().contract());
+        }
+        first_lines.push(record.lines()[0]);
+    }
+    assert_eq!(first_lines.len() as u64, count);
+    Some(first_lines)
+}
+
+fn run(choices: &mut Unstructured) -> Result<()> {
+    let (sound, written) = sound_file(choices)?;
+    let (mut bytes, is_forged) = (sound.clone(), choices.arbitrary()?);
+    damage(&mut bytes, choices)?;
+    if is_forged {
+        mend_checksums(&mut bytes);
+    }
+    match read(&bytes) {
+        Some(records) if bytes == sound => assert!(records == written),
+        Some(records) if sound.starts_with(&bytes) => assert!(written.starts_with(&records)),
+        Some(_) => {}
+        None => assert!(bytes != sound),
+    }
+    Ok(())
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = run(&mut Unstructured::new(bytes));
+});
