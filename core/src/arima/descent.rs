@@ -132,3 +132,27 @@ impl Probe {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gradient_is_the_slope_of_the_cost() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let points: [f64; 150] = from_fn(|_| random.f64() - 0.3);
+        let mut buffers = [0.0; 150 * Likelihood::BUFFERS];
+        for case in 0..72 {
+            let shape = Shape { p: case % 6, q: case / 6 % 6 };
+            let mut likelihood = Likelihood::new(&points, case >= 36, &mut buffers);
+            let mut probe = |point| Probe::new(&mut likelihood, shape, point).unwrap();
+            let here = probe(from_fn(|_| 2.0 * random.f64() - 1.0));
+            for i in 0..shape.parameters() {
+                let axis = from_fn(|j| f64::from(i == j));
+                let [up, down] = [1e-5, -1e-5].map(|by| probe(moved(&here.point, by, &axis)));
+                let (got, want) = (here.gradient[i], (up.value.cost - down.value.cost) / 2e-5);
+                assert!((got - want).abs() < 1e-4, "case {case}, {i}: {got}, want {want}");
+            }
+        }
+    }
+}

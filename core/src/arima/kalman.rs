@@ -1,12 +1,15 @@
 //! The Kalman filter of an ARMA process, in units of the shocks' variance.
+//!
+//! It keeps a square root of the state's covariance (Potter's form), so that rounding cannot make a
+//! variance negative however long the filter takes to settle.
 
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::TERMS;
-use super::arma::{Arma, companion, negate};
-use super::matrix::{Matrix, add, moved, outer, product, transpose};
+use super::arma::Arma;
+use super::matrix::{Matrix, apply, eigen, inner, moved};
 
 /// A variance that no longer changes a forecast.
 const SETTLED: f64 = 1e-20;
@@ -16,7 +19,8 @@ const SETTLED: f64 = 1e-20;
 pub struct Kalman {
     pub arma: Arma,
     state: [f64; TERMS],
-    covariance: Matrix<TERMS>,
+    /// The state's covariance is this times its transpose.
+    root: Matrix<TERMS>,
     /// The covariance's trace. Once it has settled the state is known, and only a recursion is left.
     doubt: f64,
 }
@@ -25,17 +29,23 @@ impl Kalman {
     /// A filter that has seen nothing of a process whose likelihood could be computed.
     pub fn new(arma: &Arma) -> Self {
         let covariance = arma.state_covariance().expect("a fitted process is stationary");
-        Self { arma: *arma, state: [0.0; TERMS], covariance, doubt: trace(&covariance) }
+        let (values, vectors) = eigen(covariance, TERMS);
+        let root = from_fn(|i| from_fn(|j| vectors[j][i] * libm::sqrt(values[j].abs())));
+        Self { arma: *arma, state: [0.0; TERMS], root, doubt: doubt(&root) }
     }
 
     /// The next point's mean, and its variance over a shock's.
+    #[inline]
     pub fn predict(&self) -> (f64, f64) {
-        (self.state[0], 1.0 + self.covariance[0][0].max(0.0))
+        (
+            self.state[0],
+            if self.settled() { 1.0 } else { 1.0 + inner(&self.root[0], &self.root[0]) },
+        )
     }
 
     #[inline]
     pub fn observe(&mut self, value: f64) {
-        if self.doubt > SETTLED {
+        if !self.settled() {
             self.correct(value);
         }
         let (Arma { ar, ma }, state) = (&self.arma, self.state);
@@ -43,20 +53,26 @@ impl Kalman {
         self.state = from_fn(|i| state.get(i + 1).unwrap_or(&0.0) + ar[i] * value + ma[i] * shock);
     }
 
+    fn settled(&self) -> bool {
+        self.doubt <= SETTLED
+    }
+
     /// Learns of the present state from `value`, and moves the covariance on to the next.
     fn correct(&mut self, value: f64) {
         let (mean, variance) = self.predict();
-        let shared = self.covariance[0];
+        let shared = apply(&self.root, &self.root[0]);
         self.state = moved(&self.state, (value - mean) / variance, &shared);
-        let corrected = add(&self.covariance, -1.0 / variance, &outer(&shared, &shared));
+        let shrink = -1.0 / (variance + libm::sqrt(variance));
+        let root: Matrix<TERMS> =
+            from_fn(|i| moved(&self.root[i], shrink * shared[i], &self.root[0]));
         // The value is known, so an error in the state spreads only through the shock it implies.
-        let spread = companion(&negate(self.arma.ma));
-        let next = product(&product(&spread, &corrected), &transpose(&spread));
-        self.covariance = from_fn(|i| from_fn(|j| 0.5 * (next[i][j] + next[j][i])));
-        self.doubt = trace(&next);
+        self.root = from_fn(|i| {
+            moved(root.get(i + 1).unwrap_or(&[0.0; TERMS]), -self.arma.ma[i], &root[0])
+        });
+        self.doubt = doubt(&self.root);
     }
 }
 
-fn trace(a: &Matrix<TERMS>) -> f64 {
-    (0..TERMS).map(|i| a[i][i].abs()).sum()
+fn doubt(root: &Matrix<TERMS>) -> f64 {
+    root.iter().map(|row| inner(row, row)).sum()
 }

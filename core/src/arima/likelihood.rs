@@ -23,6 +23,8 @@ use super::{PARAMETERS, TERMS};
 
 /// Where an impulse response is cut off.
 const NEGLIGIBLE: f64 = 1e-17;
+/// How far rounding in `HᵀH` may be magnified before the cost means nothing.
+const ILL_CONDITIONED: f64 = 1e12;
 
 #[derive(Clone, Copy)]
 pub struct Value {
@@ -63,6 +65,9 @@ impl<'a> Likelihood<'a> {
         let prior = arma.state_covariance()?;
         let (inverse, determinant) = invert(add(&identity(), 1.0, &product(&gram, &prior)))?;
         let posterior = product(&prior, &inverse);
+        if largest(gram.as_flattened()) * largest(posterior.as_flattened()) > ILL_CONDITIONED {
+            return None;
+        }
         let whiten = |x: &mut [f64], source: &[f64]| -> [f64; TERMS] {
             subtract_lags(x, source, 1, ar);
             divide::<false>(x, ma);

@@ -2,6 +2,8 @@
 
 use core::array::from_fn;
 
+use super::series::largest;
+
 pub type Matrix<const N: usize> = [[f64; N]; N];
 
 pub fn identity<const N: usize>() -> Matrix<N> {
@@ -60,12 +62,15 @@ pub fn invert<const N: usize>(mut a: Matrix<N>) -> Option<(Matrix<N>, f64)> {
     Some((inverse, determinant))
 }
 
-/// Solves `x = a·x·aᵀ + source` by doubling the terms of its series. `None` unless `a`'s powers die out.
+/// Solves `x = a·x·aᵀ + source` by doubling the terms of its series. `None` unless `a`'s powers die
+/// out, and without first growing so far (as repeated roots near one make them) that rounding rules.
 pub fn lyapunov<const N: usize>(mut a: Matrix<N>, source: Matrix<N>) -> Option<Matrix<N>> {
     let mut x = source;
     for _ in 0..50 {
-        if a.as_flattened().iter().all(|entry| entry.abs() < 1e-10) {
-            return Some(x);
+        match largest(a.as_flattened()) {
+            ..1e-10 => return Some(x),
+            1e4.. => break,
+            _ => {}
         }
         x = add(&x, 1.0, &product(&product(&a, &x), &transpose(&a)));
         a = product(&a, &a);

@@ -37,6 +37,8 @@ use likelihood::Likelihood;
 const TERMS: usize = Order::MAX_TERMS as usize;
 /// The most coefficients of both.
 const PARAMETERS: usize = 2 * TERMS;
+/// How far the search's log-likelihood and the filter's may differ in a fit that has converged.
+const AGREEMENT: f64 = 1e-2;
 
 /// The shape of a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +72,7 @@ pub enum Fitness {
     TooFew,
     /// No model: nothing but rounding error is left after differencing or removing the mean.
     Flat,
-    /// The likelihood was still rising when the search ended. The model is the best one seen.
+    /// The search found no maximum, or one that rounding puts in doubt. The model is the best one seen.
     NotConverged,
     /// The model is at a maximum of the likelihood.
     Converged,
@@ -120,22 +122,20 @@ impl Model {
 
         let mut likelihood = Likelihood::new(points, d == 0, buffers);
         let found = search::maximize(&mut likelihood, order.p.into(), order.q.into());
-        let fitness = if found.converged { Fitness::Converged } else { Fitness::NotConverged };
         let count = points.len() as f64;
         let log_unit = f64::from(units.exponent) * LN_2;
-        model.fitness = f64::from(fitness as u8);
         model.mean = libm::scalbn(units.center + found.value.mean, units.exponent);
         model.sigma = libm::scalbn(libm::sqrt(found.value.variance), units.exponent);
-        model.log_likelihood =
-            -found.value.cost - count * (0.5 * (libm::log(TAU) + 1.0) + log_unit);
-
         model.kalman = Kalman::new(&found.arma);
-        for (index, &value) in series.iter().enumerate() {
-            let difference = model.difference(order, value);
-            if index >= d {
-                model.kalman.observe(difference);
-            }
-        }
+
+        // The filter reaches the likelihood by another road, so it shows up a maximum made of rounding.
+        let cost = model.filter(order, series) + 0.5 * count * libm::log(found.value.variance);
+        let confirmed = (cost - found.value.cost).abs() < AGREEMENT;
+        let fitness =
+            if found.converged && confirmed { Fitness::Converged } else { Fitness::NotConverged };
+        model.fitness = f64::from(fitness as u8);
+        let cost = if cost.is_finite() { cost } else { found.value.cost };
+        model.log_likelihood = -cost - count * (0.5 * (libm::log(TAU) + 1.0) + log_unit);
         model
     }
 
@@ -158,14 +158,13 @@ impl Model {
         }
     }
 
-    /// The next point's mean and standard error, unless there is no model.
+    /// The next point's mean and standard error, unless there is no model or they have overflowed.
     pub fn forecast(&self, order: Order) -> Option<(f64, f64)> {
-        self.exists().then(|| {
-            let (difference, variance_ratio) = self.kalman.predict();
-            let last = &self.last[..order.d.into()];
-            let mean = last.iter().rfold(self.mean + difference, |sum, last| sum + last);
-            (mean, self.sigma * libm::sqrt(variance_ratio))
-        })
+        let (difference, variance_ratio) = self.kalman.predict();
+        let last = &self.last[..order.d.into()];
+        let mean = last.iter().rfold(self.mean + difference, |sum, last| sum + last);
+        let error = self.sigma * libm::sqrt(variance_ratio);
+        (self.exists() && mean.is_finite() && error.is_finite()).then_some((mean, error))
     }
 
     /// The autoregressive coefficients, from lag 1.
@@ -195,6 +194,27 @@ impl Model {
 
     fn exists(&self) -> bool {
         matches!(self.fitness(), Fitness::NotConverged | Fitness::Converged)
+    }
+
+    /// Observes a whole series, and returns what its negative log-likelihood has beyond that of as
+    /// many shocks of exactly one `sigma`.
+    fn filter(&mut self, order: Order, series: &[f64]) -> f64 {
+        let (first, rest) = series.split_at(order.d.into());
+        for &value in first {
+            self.difference(order, value);
+        }
+        let mut excess = 0.0;
+        for &value in rest {
+            let difference = self.difference(order, value);
+            let (mean, variance_ratio) = self.kalman.predict();
+            let error = (difference - mean) / self.sigma;
+            excess += match variance_ratio {
+                1.0 => error * error - 1.0,
+                ratio => error * error / ratio - 1.0 + libm::log(ratio),
+            };
+            self.kalman.observe(difference);
+        }
+        0.5 * excess
     }
 
     /// Remembers `value`, and returns what the filter sees of it.
