@@ -184,6 +184,11 @@ impl Connection {
         line.strip_suffix('\n').map(str::to_owned)
     }
 
+    /// Waits for more to read. False once the service has hung up.
+    pub fn has_more(&mut self) -> bool {
+        !self.reader.fill_buf().expect("the service answers").is_empty()
+    }
+
     /// The next line, which must be a result.
     #[track_caller]
     pub fn row(&mut self) -> Row {

@@ -3,6 +3,7 @@
 mod analyze;
 mod book;
 mod chain;
+mod clients;
 mod contracts;
 mod cores;
 mod dbn;
@@ -16,6 +17,7 @@ mod report;
 mod resume;
 mod run;
 mod saved_forms;
+mod serve;
 mod survey;
 mod sweep;
 mod tables;

@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let tables = args.reading.paths().chain(&args.selection.symbols_file);
+    let tables = args.reading.paths().chain(&args.selection.list.symbols_file);
     let read: Vec<_> = args.inputs.iter().chain(&args.requests_for).chain(tables).collect();
     let staged = args.destination.stage(&read)?;
     let (file, name) = (staged.file()?, staged.name());

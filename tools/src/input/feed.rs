@@ -2,13 +2,13 @@
 
 use super::capture::{self, Datagram, Frames};
 use super::{Collector, InputOptions, date, source::Source};
-use crate::feed::{self, FeedDecoder, SHIPPED};
+use crate::feed::{self, FeedDecoder, SHIPPED, words};
 use anyhow::{Context, Result, bail, ensure};
-use jiff::{Timestamp, civil::Date};
+use jiff::civil::Date;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddrV4;
 use std::ops::RangeInclusive;
-use tickgate_core::feed::{Amendment, Count, Message, Wanted};
+use tickgate_core::feed::{Count, Message, Wanted};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name, SymbolTable};
 use tickgate_core::tg::Contents;
 
@@ -185,9 +185,11 @@ impl Captures {
                     };
                     into.tick(tick)?;
                 }
-                Message::Break(it) if listed => self.amendments.push(words("break", it, names)),
+                Message::Break(it) if listed => {
+                    self.amendments.push(words::amendment("break", it, names))
+                }
                 Message::Correction(it) if listed => {
-                    self.amendments.push(words("correction", it, names));
+                    self.amendments.push(words::amendment("correction", it, names));
                 }
                 _ => {}
             }
@@ -214,21 +216,17 @@ impl Captures {
             lines.push(format!("skipped {count}: to no feed's address, but {}", self.stray_list()));
         }
         for (index, feed) in feeds.iter().enumerate() {
-            let (name, addresses) = (&feed.name, &feed.declaration.addresses);
-            let places: Vec<String> = addresses.iter().map(|at| format!(" at {at}")).collect();
             let silence = if is_silent(index) { " nothing" } else { "" };
-            lines.push(format!("{name}{}:{silence}", places.join(" and")));
-            let counts = counters(index).iter().filter(|&(_, value)| value > 0);
-            lines.extend(counts.map(|(count, value)| {
-                format!("{value:>12} {:<14}{}", count.name(), count.meaning())
-            }));
+            lines.push(format!("{}:{silence}", words::title(feed)));
+            lines.extend(words::counts(counters(index)));
             let alike = self.strays.iter().filter(|(at, stray)| {
                 stray.resembles == Some(index) && self.decoder.feed_at(**at).is_none()
             });
             for (address, _) in alike.take(LISTED) {
                 eprintln!(
-                    "warning: the packets to {address} look like {name}, and are left out: name a \
-                    line B as --feed FEED@A,{address} and another channel as --feed FEED@{address}"
+                    "warning: the packets to {address} look like {}, and are left out: name a \
+                    line B as --feed FEED@A,{address} and another channel as --feed FEED@{address}",
+                    feed.name
                 );
             }
         }
@@ -248,15 +246,4 @@ impl Captures {
         let more = (strays.len() > LISTED).then(|| "and others".to_owned());
         listed.chain(more).collect::<Vec<_>>().join(", ")
     }
-}
-
-fn words(what: &str, amendment: Amendment, names: &[Name]) -> String {
-    let Amendment { time_ns, symbol, price, size, id } = amendment;
-    let time = Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
-    let parts = [
-        id.map(|id| format!(" of trade {id}")),
-        symbol.map(|symbol| format!(" in {}", names[symbol as usize])),
-        size.zip(price).map(|(size, price)| format!(": {size} at {price}")),
-    ];
-    format!("{time} {what}{}", parts.into_iter().flatten().collect::<String>())
 }

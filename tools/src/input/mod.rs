@@ -48,7 +48,7 @@ pub use journal::{Journal, warn_if_torn};
 pub use options::InputOptions;
 pub use request_lines::RequestLines;
 pub use run::{Given, RunFiles, RunInputs};
-pub use selection::{Selection, SelectionOptions};
+pub use selection::{Selection, SelectionOptions, SymbolList};
 pub use symbols::Symbols;
 pub use terms::{read_curve, read_dividends};
 

@@ -13,20 +13,38 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use tickgate_core::symbol::Name;
 
+/// The flags that list symbols.
+#[derive(clap::Args, Clone, Default)]
+pub struct SymbolList {
+    /// Keep these symbols
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "symbols_file")]
+    symbols: Vec<String>,
+
+    /// Keep the symbols of this table's `symbol` column, or that start this file's lines
+    #[arg(long, value_name = "FILE")]
+    pub symbols_file: Option<PathBuf>,
+}
+
+impl SymbolList {
+    /// None stands for all.
+    pub fn resolve(&self) -> Result<Option<BTreeSet<Name>>> {
+        match (&self.symbols_file, &self.symbols[..]) {
+            (Some(path), _) => read_symbols(path).map(Some),
+            (None, []) => Ok(None),
+            (None, listed) => listed.iter().map(|text| name(text)).collect::<Result<_>>().map(Some),
+        }
+    }
+}
+
 /// The flags that select rows.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Selecting rows")]
 pub struct SelectionOptions {
-    /// Keep these symbols
-    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["symbols_file", "top"])]
-    symbols: Vec<String>,
-
-    /// Keep the symbols of this table's `symbol` column, or that start this file's lines
-    #[arg(long, value_name = "FILE", conflicts_with = "top")]
-    pub symbols_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub list: SymbolList,
 
     /// Keep the N symbols with the most trades, or else the most rows
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["symbols", "symbols_file"])]
     top: Option<NonZeroUsize>,
 
     /// Keep rows at or after this time of each day, such as 09:30, or this date and time
@@ -80,11 +98,7 @@ impl SelectionOptions {
         let times_ns =
             time_ns("--from", &self.from, i64::MIN)?..time_ns("--to", &self.to, i64::MAX)?;
         ensure!(!times_ns.is_empty(), "--from must be earlier than --to");
-        let symbols = match (&self.symbols_file, &self.symbols[..]) {
-            (Some(path), _) => Some(read_symbols(path)?),
-            (None, []) => None,
-            (None, listed) => Some(listed.iter().map(|text| name(text)).collect::<Result<_>>()?),
-        };
+        let symbols = self.list.resolve()?;
         Ok(Selection { symbols, top: self.top, times_ns, hours: self.hours(options)? })
     }
 

@@ -1,6 +1,7 @@
 //! Joins the feeds, the clients and the metrics to the engine.
 
 use super::clients::{Ask, Clients};
+use super::feeds::Feeds;
 use super::watch::Watch;
 use tickgate_core::pipeline::Progress;
 use tickgate_core::record::Priced;
@@ -9,21 +10,22 @@ use tickgate_linux::Error;
 use tickgate_linux::service::{Front, Lanes, Sequencer};
 
 pub struct Edge {
+    feeds: Feeds,
     clients: Clients,
     watch: Watch,
     is_ready: bool,
 }
 
 impl Edge {
-    pub fn new(clients: Clients, watch: Watch) -> Self {
-        Self { clients, watch, is_ready: false }
+    pub fn new(feeds: Feeds, clients: Clients, watch: Watch) -> Self {
+        Self { feeds, clients, watch, is_ready: false }
     }
 
     /// Hangs up, and says what the service has done.
     pub fn close(mut self) -> anyhow::Result<()> {
         let closed = self.clients.close();
         self.watch.summarize(self.clients.counts());
-        closed
+        closed.and(self.feeds.summarize())
     }
 }
 
@@ -33,7 +35,10 @@ impl Front for Edge {
             let (symbols, contracts) = (sequencer.names().len() - 1, sequencer.contracts());
             eprintln!("ready, with {symbols} symbols and {contracts} contracts");
         }
-        let asked = self.clients.poll(sequencer.room(), &mut |ask| {
+        // Ticks go first, and take none of the clients' room.
+        let room = sequencer.room();
+        let ticked = self.feeds.poll(sequencer)?;
+        let asked = self.clients.poll(room, &mut |ask| {
             let changed = match ask {
                 Ask::Price { symbol, contract, id } => {
                     sequencer.request(&symbol, &contract, id);
@@ -46,7 +51,7 @@ impl Front for Edge {
         });
         Ok(if self.clients.is_finished() {
             Progress::Done
-        } else if asked {
+        } else if ticked || asked {
             Progress::Worked
         } else {
             Progress::Idle
@@ -61,6 +66,6 @@ impl Front for Edge {
     fn flush(&mut self, sequencer: &Sequencer, lanes: &Lanes) {
         self.clients.flush();
         self.watch.note_sent();
-        self.watch.answer_scrape(sequencer, lanes, &self.clients, |_| ());
+        self.watch.answer_scrape(sequencer, lanes, &self.clients, |page| self.feeds.add_to(page));
     }
 }

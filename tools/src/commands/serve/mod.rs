@@ -1,9 +1,11 @@
 //! `tickgate serve`: the engine as a live service.
 
 mod clients;
+mod feeds;
 mod front;
 mod journal;
 mod metrics;
+mod notices;
 mod watch;
 
 use crate::input::{InputOptions, Journal};
@@ -11,6 +13,7 @@ use crate::machine::{Load, Machine, advise};
 use crate::settings::{Settings, Simd, TermsOptions, with_estimator};
 use anyhow::{Result, ensure};
 use clients::{ClientFlags, Clients};
+use feeds::{FeedFlags, Feeds};
 use front::Edge;
 use journal::{JournalFlags, Start};
 use metrics::{Metrics, MetricsFlags};
@@ -29,6 +32,8 @@ pub struct Args {
     /// Where the time of trades and requests comes from
     #[arg(long, value_enum, default_value_t = Clock::Wall)]
     clock: Clock,
+    #[command(flatten)]
+    feeds: FeedFlags,
     #[command(flatten)]
     clients: ClientFlags,
     #[command(flatten)]
@@ -84,13 +89,15 @@ fn serve(
 
     let stop = tickgate_linux::stop_on_interrupt()?;
     let watch = Watch::new(Metrics::open(&args.metrics)?, room);
+    let feeds = Feeds::open(&args.feeds, &args.input, settings.matching.spot.kind())?;
     let clients = Clients::open(&args.clients, &args.input, engine.output().columns)?;
-    let mut edge = Edge::new(clients, watch);
     let time_source = match args.clock {
         Clock::Wall => TimeSource::Wall,
         Clock::Feed => TimeSource::Feed,
     };
-    let service = Service { journal: file, sync: args.journal.sync, time_source, feeds: 0 };
+    let service =
+        Service { journal: file, sync: args.journal.sync, time_source, feeds: feeds.count() };
+    let mut edge = Edge::new(feeds, clients, watch);
     let outcome = engine.serve(service, &mut edge, &stop).map_err(advise)?;
     eprintln!("{} results in {:.3} s", outcome.tally.results(), outcome.elapsed.as_secs_f64());
     args.machine.report(&outcome);

@@ -1,0 +1,93 @@
+//! `tickgate serve` on one core, under a loopback replay from another, against a loop that only
+//! receives the same packets. The arguments are the messages a second, and the seconds.
+
+use rustix::thread::{CpuSet, sched_setaffinity};
+use std::io::Read;
+use std::process::{Child, Stdio};
+use std::thread;
+use std::time::SystemTime;
+use tickgate_linux::Capture;
+use tickgate_tests::{Service, Tickgate};
+
+const SERVICE_CORE: usize = 1;
+const SENDER_CORE: usize = 0;
+
+/// Children inherit it.
+fn pin(core: usize) {
+    let mut cores = CpuSet::new();
+    cores.set(core);
+    sched_setaffinity(None, &cores).expect("the machine has two cores");
+}
+
+fn replay(tg: &Tickgate, to: &str, rate: u64) -> Child {
+    let mut replay =
+        tg.command(&format!("replay market.tg --feed iex-tops --to {to} --rate {rate}"));
+    replay.stderr(Stdio::inherit()).spawn().expect("tickgate starts")
+}
+
+fn only_receive(tg: &Tickgate, rate: u64) {
+    let mut capture =
+        Capture::listen(&["127.0.0.1:0".parse().expect("an address")], None).expect("a socket");
+    let (mut sender, mut waits_ns) =
+        (replay(tg, &capture.addresses()[0].to_string(), rate), Vec::with_capacity(1 << 24));
+    pin(SERVICE_CORE);
+    for round in 0_u64.. {
+        let note = |_, arrival_ns, _: &[u8]| {
+            let now = SystemTime::UNIX_EPOCH.elapsed().expect("it is after 1970");
+            waits_ns.push(now.as_nanos() as i64 - arrival_ns);
+        };
+        let is_idle = capture.poll(32, note).expect("a socket") == 0;
+        if is_idle && round % 4096 == 0 && sender.try_wait().expect("a child").is_some() {
+            break;
+        }
+    }
+    sender.wait().expect("a child");
+    pin(SENDER_CORE);
+    waits_ns.sort_unstable();
+    let [p50, p99, p999, max] = [0.5, 0.99, 0.999, 1.0]
+        .map(|share| waits_ns[((waits_ns.len() - 1) as f64 * share) as usize] as f64 / 1e3);
+    println!(
+        "packet to a bare loop: p50 {p50:.1} µs, p99 {p99:.1} µs, p99.9 {p999:.1} µs, max {max:.1} µs"
+    );
+}
+
+fn serve(tg: &Tickgate, rate: u64, messages: u64, flags: &str) {
+    let service = Service::start(
+        tg,
+        &format!(
+            "--feed iex-tops@127.0.0.1:0 --clock feed --contracts book.csv --cores {SERVICE_CORE} --housekeeping none {flags}"
+        ),
+    );
+    service.says("ready");
+    let mut subscriber = service.connect();
+    subscriber.command("!subscribe");
+    // It shares the sender's core, so it reads in gulps.
+    let reader = thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 20];
+        while subscriber.reader.read(&mut buffer).is_ok_and(|bytes| bytes > 0) {
+            thread::sleep(std::time::Duration::from_millis(1));
+        }
+    });
+    let sent = replay(tg, &service.says("receiving iex-tops at "), rate).wait().expect("a child");
+    assert!(sent.success());
+    thread::sleep(std::time::Duration::from_millis(200));
+    let priced = service.metric("tickgate_results_total");
+    let said = service.stop().stderr;
+    reader.join().expect("no panic");
+    println!("serve {flags}: {} of {messages} messages lost", messages as f64 - priced);
+    said.lines()
+        .filter(|line| line.starts_with("packet") || line.starts_with("clients"))
+        .for_each(|line| println!("{line}"));
+}
+
+fn main() {
+    let mut numbers = std::env::args().filter_map(|argument| argument.parse::<u64>().ok());
+    let (rate, seconds) = (numbers.next().unwrap_or(200_000), numbers.next().unwrap_or(10));
+    let (tg, messages) = (Tickgate::default(), rate * seconds);
+    tg.ok(&format!("generate --synthetic {messages} --seed 1 -o market.tg"));
+    tg.write("book.csv", "id,symbol,type,strike,years,rate\nc,*,call,100,0.25,0.04\n");
+    pin(SENDER_CORE);
+    only_receive(&tg, rate);
+    serve(&tg, rate, messages, "");
+    serve(&tg, rate, messages, "--journal journal.tg");
+}

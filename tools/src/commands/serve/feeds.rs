@@ -1,0 +1,264 @@
+//! The feeds' side of the service: from packets to the sequencer.
+
+use super::metrics::Page;
+use super::notices::Notices;
+use crate::duration::Duration;
+use crate::feed::{self, Feed, FeedDecoder, words};
+use crate::input::{InputOptions, SymbolList};
+use anyhow::{Result, ensure};
+use tickgate_core::feed::{Action, Count, Message, Wanted};
+use tickgate_core::record::Kind;
+use tickgate_core::symbol::Name;
+use tickgate_linux::Capture;
+use tickgate_linux::Error;
+use tickgate_linux::service::Sequencer;
+
+/// Each may hold dozens of ticks, and clients wait meanwhile.
+const PACKETS_PER_ROUND: usize = 32;
+const DROPS_LOOK_NS: i64 = 1_000_000_000;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Feeds")]
+#[command(mut_arg("symbols", |arg| arg.help("Parse only these symbols, and those that the warm-up, the book or a client names")))]
+pub struct FeedFlags {
+    /// Join multicast groups, or sniff, on this network interface [default: the one they are routed to]
+    #[arg(long, value_name = "NAME", requires = "feeds")]
+    interface: Option<String>,
+    /// Read the packets that pass --interface, whoever they are for. It needs CAP_NET_RAW
+    #[arg(long, requires = "interface")]
+    sniff: bool,
+    /// Mark answers `stale` when their feed has sent nothing, not even a heartbeat, for this long
+    #[arg(long, value_name = "DURATION", default_value = "5s")]
+    silence: Duration,
+    #[command(flatten)]
+    symbols: SymbolList,
+}
+
+pub struct Feeds {
+    decoder: FeedDecoder,
+    capture: Capture,
+    /// By the decoder's index.
+    sources: Vec<Source>,
+    wanted: Wanted,
+    /// Those of `--symbols`, until the sequencer has them.
+    listed: Vec<Name>,
+    silence_ns: i64,
+    /// A bit for each feed.
+    silent: u64,
+    /// With its feed, and its packet's time of arrival.
+    decoded: Vec<(usize, i64, Message)>,
+    kernel_drops: u64,
+    drops_looked_ns: i64,
+    notices: Notices,
+}
+
+struct Source {
+    feed: Feed,
+    is_joined: bool,
+    /// When it was first polled.
+    since_ns: Option<i64>,
+    /// The lost messages that have been warned of.
+    lost: u64,
+}
+
+impl Feeds {
+    /// Joins the feeds that carry ticks of `kind`.
+    pub fn open(flags: &FeedFlags, input: &InputOptions, kind: Kind) -> Result<Self> {
+        let mut feeds = feed::load(&input.feeds)?;
+        let mut sources = Vec::new();
+        for feed in &mut feeds {
+            let name = &feed.name;
+            ensure!(
+                !feed.declaration.addresses.is_empty(),
+                "{name} has no address: give one as --feed {name}@ADDR:PORT"
+            );
+            sources.push(Source { feed: feed.clone(), is_joined: false, since_ns: None, lost: 0 });
+            // A port of 0 is known only once it is bound.
+            feed.declaration.addresses.clear();
+        }
+        let mut decoder = FeedDecoder::new(feeds)?;
+        decoder.set_date(input.date)?;
+        let capture = match flags.interface.as_deref() {
+            Some(interface) if flags.sniff => Capture::sniff(&[], interface)?,
+            interface => Capture::listen(&[], interface)?,
+        };
+        let listed = flags.symbols.resolve()?;
+        let mut feeds = Self {
+            decoder,
+            capture,
+            sources,
+            wanted: Wanted { trades: false, quotes: false, new_symbols: listed.is_none() },
+            listed: listed.into_iter().flatten().collect(),
+            silence_ns: flags.silence.ns,
+            silent: 0,
+            decoded: Vec::with_capacity(64 * PACKETS_PER_ROUND),
+            kernel_drops: 0,
+            drops_looked_ns: 0,
+            notices: Notices::default(),
+        };
+        feeds.want(kind)?;
+        for Source { feed, .. } in feeds.sources.iter().filter(|source| !source.is_joined) {
+            eprintln!("note: {} is not joined, as nothing uses its kind of tick", feed.name);
+        }
+        feeds.capture.buffer_warning().inspect(|warning| eprintln!("warning: {warning}"));
+        Ok(feeds)
+    }
+
+    pub fn count(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Takes ticks of `kind` from now on, and joins the feeds that this needs.
+    pub fn want(&mut self, kind: Kind) -> Result<(), Error> {
+        self.wanted.trades |= kind == Kind::TRADE;
+        self.wanted.quotes |= kind == Kind::QUOTE;
+        self.decoder.want(self.wanted);
+        for (index, source) in self.sources.iter_mut().enumerate() {
+            if source.is_joined || !is_of_use(&source.feed, self.wanted) {
+                continue;
+            }
+            for address in &mut source.feed.declaration.addresses {
+                self.capture.add(*address)?;
+                if address.port() == 0 {
+                    *address = *self.capture.addresses().last().expect("one was added");
+                }
+                let _ = self.decoder.listen(index, *address);
+            }
+            source.is_joined = true;
+            eprintln!("receiving {}", words::title(&source.feed));
+        }
+        Ok(())
+    }
+
+    /// Hands over what has arrived. True if anything had.
+    pub fn poll(&mut self, sequencer: &mut Sequencer) -> Result<bool, Error> {
+        if self.capture.addresses().is_empty() {
+            return Ok(false);
+        }
+        self.listed.drain(..).for_each(|name| _ = sequencer.symbols().intern(&name));
+        let (now_ns, most) = (sequencer.wall_ns(), sequencer.room().min(PACKETS_PER_ROUND));
+        let (decoder, decoded) = (&mut self.decoder, &mut self.decoded);
+        let packets = self.capture.poll(most, |destination, arrival_ns, payload| {
+            let give = |feed, message| decoded.push((feed, arrival_ns, message));
+            decoder.packet(destination, payload, arrival_ns, sequencer.symbols(), give);
+        })?;
+        // While packets queue in the kernel, one of them may yet fill a gap.
+        if packets == 0 && most > 0 && decoder.deadline_ns().is_some_and(|at_ns| at_ns <= now_ns) {
+            let give = |feed, message| decoded.push((feed, now_ns, message));
+            decoder.release(now_ns, sequencer.symbols(), give);
+        }
+        self.watch_for_trouble(now_ns)?;
+        sequencer.set_silent(self.silent);
+        let has_worked = packets > 0 || !self.decoded.is_empty();
+        for (feed, arrival_ns, message) in self.decoded.drain(..) {
+            let (what, amendment) = match message {
+                Message::Tick(tick) => {
+                    sequencer.tick(&tick, feed as u8, arrival_ns);
+                    continue;
+                }
+                Message::Status { symbol, halted, .. } => {
+                    sequencer.set_halted(symbol, halted);
+                    continue;
+                }
+                Message::Break(amendment) => ("break", amendment),
+                Message::Correction(amendment) => ("correction", amendment),
+            };
+            self.notices.say(now_ns, || words::amendment(what, amendment, sequencer.names()));
+        }
+        Ok(has_worked)
+    }
+
+    fn watch_for_trouble(&mut self, now_ns: i64) -> Result<(), Error> {
+        for (index, source) in self.sources.iter_mut().enumerate().filter(|it| it.1.is_joined) {
+            let (counters, name) = (self.decoder.counters(index), &source.feed.name);
+            let since_ns = *source.since_ns.get_or_insert(now_ns);
+            let is_silent = now_ns - counters.last_packet_ns.unwrap_or(since_ns) > self.silence_ns;
+            if is_silent != (self.silent >> index & 1 == 1) {
+                self.silent ^= 1 << index;
+                self.notices.say(now_ns, || match is_silent {
+                    true => format!("warning: {name} is silent, so its symbols are stale"),
+                    false => format!("{name} is sending"),
+                });
+            }
+            let lost = counters[Count::Lost].wrapping_sub(source.lost);
+            if lost > 0 {
+                source.lost = counters[Count::Lost];
+                self.notices.say(now_ns, || format!("warning: {name} has a gap of {lost}"));
+            }
+        }
+        if now_ns.abs_diff(self.drops_looked_ns) >= DROPS_LOOK_NS as u64 {
+            self.drops_looked_ns = now_ns;
+            let before = std::mem::replace(&mut self.kernel_drops, self.capture.kernel_drops()?);
+            if self.kernel_drops > before {
+                let dropped = self.kernel_drops - before;
+                self.notices
+                    .say(now_ns, || format!("warning: the kernel dropped {dropped} packets"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add_to(&mut self, page: &mut Page) {
+        self.kernel_drops = self.capture.kernel_drops().unwrap_or(self.kernel_drops);
+        let feeds = || {
+            let sources = self.sources.iter().enumerate().filter(|it| it.1.is_joined);
+            sources.map(|(index, it)| (index, it.feed.name.as_str(), self.decoder.counters(index)))
+        };
+        for (name, help, label, counts) in [
+            ("tickgate_feed_input_total", "What came in", "unit", Count::TOTALS),
+            ("tickgate_feed_packets_total", "Packets, by their fate", "fate", Count::PACKET_FATES),
+            (
+                "tickgate_feed_messages_total",
+                "Messages, by their fate",
+                "fate",
+                Count::MESSAGE_FATES,
+            ),
+            ("tickgate_feed_events_total", "Gaps and other events", "event", Count::EVENTS),
+        ] {
+            let rows = feeds().flat_map(|(_, feed, counters)| {
+                let rising = counts.iter().filter(|count| **count != Count::Waiting);
+                rising.map(move |count| ([("feed", feed), (label, count.name())], counters[*count]))
+            });
+            page.counter(name, help, rows);
+        }
+        let waiting = feeds().map(|(_, feed, it)| ([("feed", feed)], it[Count::Waiting] as f64));
+        page.gauge("tickgate_feed_waiting_packets", "Packets that wait behind a gap", waiting);
+        let silent =
+            feeds().map(|(index, feed, _)| ([("feed", feed)], (self.silent >> index & 1) as f64));
+        page.gauge("tickgate_feed_silent", "1 for a feed that is silent", silent);
+        page.counter(
+            "tickgate_kernel_drops_total",
+            "Packets that the kernel dropped",
+            [([], self.kernel_drops)],
+        );
+        page.counter(
+            "tickgate_truncated_packets_total",
+            "Packets that came only in part",
+            [([], self.capture.truncated())],
+        );
+    }
+
+    pub fn summarize(mut self) -> Result<()> {
+        self.notices.finish();
+        for (index, source) in self.sources.iter().enumerate().filter(|it| it.1.is_joined) {
+            let counters = self.decoder.counters(index);
+            let silence = if counters[Count::Packets] == 0 { " nothing" } else { "" };
+            eprintln!("{}:{silence}", words::title(&source.feed));
+            words::counts(counters).for_each(|line| eprintln!("{line}"));
+        }
+        let (dropped, truncated) = (self.capture.kernel_drops()?, self.capture.truncated());
+        if dropped + truncated > 0 {
+            eprintln!("packets: {dropped} dropped by the kernel, {truncated} truncated");
+        }
+        Ok(())
+    }
+}
+
+/// A feed without any ticks is there for its halts.
+fn is_of_use(feed: &Feed, wanted: Wanted) -> bool {
+    let has =
+        |test: fn(&Action) -> bool| feed.declaration.layouts.iter().any(|it| test(&it.action));
+    let has_trades = has(|it| matches!(it, Action::Trade { .. } | Action::ExecuteOrder { .. }));
+    let has_quotes = has(|it| matches!(it, Action::Quote { .. }));
+    has_trades && wanted.trades || has_quotes && wanted.quotes || !has_trades && !has_quotes
+}
