@@ -93,6 +93,7 @@ impl Stage for Source<'_> {
         let out = &mut self.out;
         let sent = match (due, self.record_lines) {
             (None, 1) if !stamped => send(out, rest, 1, |_| Some(None)),
+            (None, lines) if !stamped => send(out, rest, lines, |_| Some(None)),
             (None, 1) => send(out, rest, 1, |_| Some(Some(now_ns))),
             (_, lines) => send(out, rest, lines, |nth| {
                 let start_ns = due.map_or(now_ns, |due_ns| due_ns(nth));
