@@ -92,7 +92,10 @@ fn assert_reproduced(tg: &Tickgate, answers: &[Row]) {
     tg.ok("run --journal j.tg -o again.tg --force");
     let again = tg.table("dump again.tg");
     for answer in answers {
-        assert_eq!(&again[answer["seq"].parse::<usize>().unwrap()], answer);
+        // A file leaves out the columns that it never uses.
+        let mut row = again[answer["seq"].parse::<usize>().unwrap()].clone();
+        row.entry("exercises_per_year".to_owned()).or_default();
+        assert_eq!(&row, answer);
     }
     let report: Value =
         serde_json::from_str(&tg.ok("analyze again.tg --journal j.tg --json").stdout).unwrap();
@@ -119,6 +122,9 @@ fn an_impaired_replay_is_accounted_for_and_its_journal_repeats_every_answer() {
     let lines = service.says("receiving tops at ").replace(" and at ", ",");
     let mut subscriber = service.connect();
     subscriber.command("!subscribe");
+    let values = std::thread::spawn(move || {
+        std::iter::from_fn(|| subscriber.has_more().then(|| subscriber.row())).collect::<Vec<_>>()
+    });
     let replay = format!(
         "replay market.tg --feed tops.toml --to {lines} --rate 20000 \
          --loss 0.1 --duplicate 0.05 --reorder 0.05 --seed 7 --json"
@@ -160,9 +166,7 @@ fn an_impaired_replay_is_accounted_for_and_its_journal_repeats_every_answer() {
     assert_eq!(service.stop().code, Some(0));
 
     let asked = answers.len();
-    while subscriber.has_more() {
-        answers.push(subscriber.row());
-    }
+    answers.extend(values.join().unwrap());
     assert!(
         answers[..asked].iter().any(|row| row["status"] == "ok") && answers.len() > asked + 1000
     );
