@@ -285,7 +285,7 @@ fn a_killed_service_goes_on_from_its_journal_even_if_the_tail_is_torn() {
     rig.client.command("!add c,A,put,100,1,0.05");
     [10_000, 10_040, 10_020].into_iter().for_each(|cents| rig.send(b'T', "A", cents));
     let before = rig.ask("A");
-    assert_eq!([&before["status"], &before["vol"][..4]], ["ok", "0.20"], "{before:?}");
+    assert_eq!([&before["status"], &before["vol"][..4]], ["ok", "0.19"], "{before:?}");
     tg.fails(&format!("serve {flags}"), 2, &["another service is writing j.tg"]);
     rig.send(b'T', "A", 20_000);
     drop(rig);

@@ -4,7 +4,6 @@ mod choice;
 mod decoder;
 pub mod encode;
 mod file;
-mod message_file;
 pub mod words;
 
 pub use choice::{Feed, FeedChoice, feed_of_message_file, load};
