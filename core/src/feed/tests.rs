@@ -222,7 +222,7 @@ fn without_the_time_or_the_room_to_wait_no_message_comes_twice_or_out_of_order()
     use Count::*;
     for_each_seed(&[Late, Lost, Reordered, Restart, Session], |seed, random, terms| {
         let terms =
-            Terms { wait_ns: random.i64(..JITTER_NS), waiting_packets: random.u16(..8), ..terms };
+            Terms { wait_ns: random.i64(0..JITTER_NS), waiting_packets: random.u16(..8), ..terms };
         let traffic = Traffic::new(random, terms, false);
         let (serials, counters) = decode(terms, &traffic.copies);
         assert!(serials.is_sorted_by(|a, b| a < b), "seed {seed}");
