@@ -8,8 +8,6 @@ use crate::arena::{Arena, OutOfMemory, total};
 use crate::prefetch;
 
 const MAX_RECENT: usize = 1 << 20;
-/// How far past a new order's number the slots are fetched for those to come.
-const AHEAD: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(32))]
@@ -52,11 +50,25 @@ impl<'m> Orders<'m> {
         }
     }
 
+    /// Starts to fetch the slot that `id` is sought in first.
+    #[inline(always)]
+    pub fn prefetch(&self, id: u64) {
+        prefetch::to_read(&self.recent[id as usize & (self.recent.len() - 1)]);
+    }
+
+    /// Once that slot is here, starts to fetch the one that `id`, or the order that it displaces,
+    /// has in the hash table.
+    #[inline(always)]
+    pub fn prefetch_older(&self, id: u64) {
+        let occupant = &self.recent[id as usize & (self.recent.len() - 1)];
+        let is_needed = (id < occupant.id) | ((id > occupant.id) & (occupant.size > 0));
+        let older = core::hint::select_unpredictable(is_needed, id.min(occupant.id), 0);
+        prefetch::to_read(self.older.as_ptr().wrapping_add(self.home_of(older)));
+    }
+
     /// Keeps `order`. False if an older one had to be forgotten for it.
     #[inline(always)]
     pub fn add(&mut self, order: Order) -> bool {
-        let ahead = (order.id as usize).wrapping_add(AHEAD) & (self.recent.len() - 1);
-        prefetch::to_read(&self.recent[ahead]);
         let slot = &mut self.recent[order.id as usize & (self.recent.len() - 1)];
         let displaced = core::mem::replace(slot, order);
         displaced.size == 0 || displaced.id == order.id || self.add_older(displaced)
@@ -120,6 +132,7 @@ impl<'m> Orders<'m> {
         slot
     }
 
+    #[inline(always)]
     fn home_of(&self, id: u64) -> usize {
         let hash = id.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         ((u128::from(hash) * self.older.len() as u128) >> 64) as usize

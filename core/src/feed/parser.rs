@@ -9,6 +9,8 @@ use crate::record::{Side, Tick};
 
 const HOUR_NS: i64 = 3_600_000_000_000;
 const DAY_NS: i64 = 24 * HOUR_NS;
+/// How many messages wait for their orders' memory together.
+const BATCH: usize = 32;
 
 /// A value, or else the fate of the message that lacks it.
 type Parsed<T> = Result<T, Count>;
@@ -21,6 +23,8 @@ pub(super) struct Parser<'m> {
     orders: Orders<'m>,
     /// Whether orders hold their symbols' indexes, and not their text.
     orders_are_indexed: bool,
+    /// Where most messages have their order's number. Any other gives a useless prefetch.
+    usual_order: Option<Field>,
     directory: Directory<'m>,
     reference_ns: Option<i64>,
     pub midnight_ns: Option<i64>,
@@ -56,6 +60,10 @@ impl<'m> Parser<'m> {
             orders: Orders::new(feed.orders as usize, arena)?,
             orders_are_indexed: feed.layouts.iter().any(|layout| {
                 matches!(layout.action, Action::AddOrder { symbol: Symbol::Index(_), .. })
+            }),
+            usual_order: feed.layouts.iter().find_map(|layout| match layout.action {
+                Action::CancelOrder { order, .. } => Some(order),
+                _ => None,
             }),
             directory: Directory::new(feed.indexes as usize, arena)?,
             reference_ns: None,
@@ -97,6 +105,28 @@ impl<'m> Parser<'m> {
 
     #[inline]
     pub fn messages<'p>(
+        &mut self,
+        mut messages: impl Iterator<Item = &'p [u8]>,
+        taker: &mut Taker<impl FnMut(Message)>,
+    ) {
+        let Some(order) = self.usual_order else { return self.parse_all(messages, taker) };
+        let (mut batch, mut ids, mut len) = ([&[][..]; BATCH], [0; BATCH], BATCH);
+        while len == BATCH {
+            len = 0;
+            while len < BATCH
+                && let Some(message) = messages.next()
+            {
+                (batch[len], ids[len]) = (message, order.read(message).unwrap_or(0));
+                self.orders.prefetch(ids[len]);
+                len += 1;
+            }
+            ids[..len].iter().for_each(|&id| self.orders.prefetch_older(id));
+            self.parse_all(batch[..len].iter().copied(), taker);
+        }
+    }
+
+    #[inline]
+    fn parse_all<'p>(
         &mut self,
         messages: impl Iterator<Item = &'p [u8]>,
         taker: &mut Taker<impl FnMut(Message)>,
