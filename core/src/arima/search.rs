@@ -7,6 +7,8 @@
 use core::array::from_fn;
 use core::f64::consts::PI;
 
+use bytemuck::Zeroable;
+
 use super::arma::{Arma, Point, Polynomial, Shape};
 use super::descent::{Effort, Probe};
 use super::likelihood::{Likelihood, Value};
@@ -55,8 +57,10 @@ fn climb(
     one_fewer: Option<Probe>,
     two_fewer: Option<Probe>,
 ) -> Probe {
-    let mut starts = heapless::Vec::<Arma, { 1 + REAL_STARTS + RINGS.len() }>::new();
+    let mut starts = heapless::Vec::<Arma, { 2 + REAL_STARTS + RINGS.len() }>::new();
     starts.extend(regression_start(likelihood, shape));
+    // On a short series, a regression for several MA terms can land beside the wrong maximum.
+    starts.extend((shape.q > 1).then(Arma::zeroed));
     if let Some(lower) = one_fewer.and_then(|lower| restore_shocks(likelihood, &lower)) {
         starts.extend(real_pairs(likelihood.shocks).map(|pair| lower.times(&pair.ar, &pair.ma)));
     }
