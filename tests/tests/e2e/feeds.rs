@@ -209,3 +209,13 @@ fn itch_prices_executions_from_their_orders_in_a_file_or_a_capture() {
     assert_eq!(selected.trades, ["9 OTHER 20.3 55 1"]);
     tickgate.fails("generate zeros -o undated.tg", 2, &["--date"]);
 }
+
+#[test]
+fn a_block_shorter_than_its_own_lengths_is_refused() {
+    let tickgate = Tickgate::default();
+    let section = [0x0a0d_0d0a, 28, 0x1a2b_3c4d, 1, 0, 0, 28];
+    let process_information = [0x8000_0001, 4, 4];
+    let words = section.iter().chain(&process_information);
+    tickgate.write("in", words.flat_map(|&word| le(word, 4)).collect::<Vec<u8>>());
+    tickgate.fails("generate in --feed itch -o out.tg", 2, &["byte 28", "a block is damaged"]);
+}

@@ -132,7 +132,11 @@ impl Section {
             ));
         }
         let block_bytes = word(&start[4..], self.big_endian);
-        let block = records.first(block_bytes.max(BLOCK_START_BYTES))?;
+        // `pcap_parser` does not check this for every kind of block.
+        if block_bytes < BLOCK_START_BYTES {
+            return Err(damaged("a block is damaged"));
+        }
+        let block = records.first(block_bytes)?;
         let parsed = match self.big_endian {
             true => pcap_parser::parse_block_be(block),
             false => pcap_parser::parse_block_le(block),
