@@ -1,4 +1,4 @@
-//! The core of tickgate: records, the gate, windows, pricers and the stages that join them.
+//! The core of tickgate: records, the gate, windows, pricers, queries and the stages that join them.
 //!
 //! Nothing here allocates, reads a clock or does I/O. The caller lends memory and time, so the
 //! same code gives the same bits on Linux, in firmware and inside a simulator.
@@ -19,6 +19,7 @@ pub mod pipeline;
 mod pool;
 mod prefetch;
 pub mod pricing;
+pub mod query;
 mod queue;
 pub mod record;
 mod stage;

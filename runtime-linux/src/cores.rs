@@ -54,6 +54,12 @@ impl Cores {
         self.housekeeping
     }
 
+    /// Starts a thread that keeps to the housekeeping core, if there is one.
+    pub fn spawn_chore(&self, chore: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+        let _visit = self.housekeeping.map(Visit::to).transpose().map_err(std::io::Error::other)?;
+        std::thread::Builder::new().spawn(chore).map(drop)
+    }
+
     fn of(numbers: Vec<usize>) -> Self {
         Self { numbers, housekeeping: None, node: None }
     }

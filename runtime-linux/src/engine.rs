@@ -1,17 +1,16 @@
 //! Runs the core's pipeline, over files or as a service.
 
 use crate::clock::{Calibration, WallClock};
-use crate::cores::Visit;
 use crate::io_stages::{ReadStage, WriteStage, Written};
 use crate::memory::Mapping;
 use crate::service::{Desk, Front, Lanes, Sequencer, Service};
 use crate::tg::{Ending, Remains, Writer};
-use crate::threads::{self, Disturbances, Grants, Job};
-use crate::{Error, Inputs, Pricing, Refusal, Setup, Tally, Tuning, tuning};
+use crate::threads::{Disturbances, Grants, Job};
+use crate::{Error, Inputs, Pricing, Refusal, Setup, Tally};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use tickgate_core::Arena;
-use tickgate_core::pipeline::{Clock, Config, Fault, Memory, Parts, Pipeline, Role, Start};
+use tickgate_core::pipeline::{Config, Fault, Memory, Parts, Pipeline, Start};
 use tickgate_core::pricing::Pricer;
 use tickgate_core::symbol::{Name, SymbolTable};
 use tickgate_core::terms::Terms;
@@ -93,13 +92,8 @@ impl<'a, E: Estimator> Engine<'a, E> {
         let pricers = pricing.bytes_each().saturating_mul(setup.layout.pricer_count());
         let parts = [needed.gates, needed.pools, pricers, Arena::SLACK_BYTES];
         let bytes = parts.into_iter().fold(0, usize::saturating_add);
-        let (Tuning { lock_memory, huge_pages, realtime }, mut warnings) =
-            (setup.tuning, Vec::new());
-        let mapping = Mapping::new(bytes, setup.cores.node, huge_pages, &mut warnings)?;
-        let grants = Grants {
-            locked: lock_memory.ask(&mut warnings, tuning::lock_memory)?,
-            realtime: tuning::grant_realtime(realtime, setup.crews().len() > 1, &mut warnings)?,
-        };
+        let mut warnings = Vec::new();
+        let (mapping, grants) = setup.staffing().prepare(bytes, setup.tuning, &mut warnings)?;
         let (start, tally) = (Start::BEGINNING, Tally::new(inputs.contracts()));
         Ok(Self {
             start,
@@ -126,7 +120,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
 
     /// The cores that the run will take, apart from a housekeeping core.
     pub fn cores_used(&self) -> &[usize] {
-        &self.setup.cores.numbers()[..self.setup.placement().cores_used]
+        self.setup.staffing().cores_used()
     }
 
     /// Keeps the whole results in `remains`, and gives the output to which [`Self::run`] adds the
@@ -162,9 +156,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
         let pipeline = self.stock.pipeline(&config, self.setup.terms, stop);
 
         let records_read = &AtomicU64::new(0);
-        let mut reads: Vec<_> = (self.inputs.files.iter_mut().zip(pipeline.inputs))
-            .map(|(input, blocks)| ReadStage { input, blocks, stop, records_read })
-            .collect();
+        let mut reads = ReadStage::for_each(&mut self.inputs, pipeline.inputs, stop, records_read);
         let mut written = Written { tally: self.tally, ending: Ending::StoppedEarly };
         let mut write = WriteStage {
             blocks: pipeline.output,
@@ -176,7 +168,8 @@ impl<'a, E: Estimator> Engine<'a, E> {
             .chain(pipeline.tasks.iter_mut().map(|task| (Some(task.role), &mut task.stage as _)))
             .chain([(None, &mut write as _)]);
         let (clock, watch) = (self.calibration.finish(), || watch(records_read.load(Relaxed)));
-        let (elapsed, disturbances) = work(&self.setup, self.grants, jobs, &clock, watch)?;
+        let (elapsed, disturbances) =
+            self.setup.staffing().work(self.grants, jobs, &clock, watch)?;
         Ok(Outcome {
             tally: written.tally,
             jumps_held: pipeline.jumps.held(),
@@ -217,7 +210,8 @@ impl<'a, E: Estimator> Engine<'a, E> {
         let mut desk = Desk::new((past, service, front), sequencer, ends, &lanes, stop);
         let jobs = stages.iter_mut().map(|(role, stage)| (Some(*role), stage as &mut dyn Job));
         let jobs = jobs.chain([(None, &mut desk as _)]);
-        let (elapsed, disturbances) = work(&self.setup, self.grants, jobs, &WallClock, || ())?;
+        let (elapsed, disturbances) =
+            self.setup.staffing().work(self.grants, jobs, &WallClock, || ())?;
         Ok(Outcome {
             tally: desk.tally,
             jumps_held: pipeline.jumps.held(),
@@ -227,26 +221,4 @@ impl<'a, E: Estimator> Engine<'a, E> {
             disturbances,
         })
     }
-}
-
-/// Deals `jobs` out to their cores, and waits for them. One without a role does I/O.
-fn work<'j>(
-    setup: &Setup,
-    grants: Grants,
-    jobs: impl Iterator<Item = (Option<Role>, &'j mut dyn Job)>,
-    clock: &(impl Clock + Sync),
-    watch: impl FnMut(),
-) -> Result<(Duration, Option<Disturbances>), Error> {
-    let (placement, mut crews) = (setup.placement(), setup.crews());
-    // This thread shows progress and takes signals. It keeps off cores that are not to be shared.
-    let keeps_off = setup.cores.housekeeping.is_some() || grants.realtime;
-    let _visit = keeps_off.then(|| Visit::to(crews[placement.files].core)).transpose()?;
-    let (mut last_role, mut nth) = (None, 0);
-    for (role, job) in jobs {
-        nth = if std::mem::replace(&mut last_role, role) == role { nth + 1 } else { 0 };
-        crews[role.map_or(placement.files, |role| placement.of(role, nth))].jobs.push(job);
-    }
-    let (has_hot_thread, started) = (crews.len() > 1, Instant::now());
-    let disturbances = threads::run(crews, grants, clock, watch)?;
-    Ok((started.elapsed(), has_hot_thread.then_some(disturbances)))
 }

@@ -26,7 +26,11 @@ impl Inputs {
     pub fn new(market: Vec<Reader>, requests: Reader) -> Result<Self, Error> {
         let is_book = requests.header().contents == Contents::Book;
         let contracts = if is_book { requests.record_count() as usize } else { 0 };
-        let readers: Vec<Reader> = market.into_iter().chain([requests]).collect();
+        Ok(Self { contracts, ..Self::of_market(market.into_iter().chain([requests]).collect())? })
+    }
+
+    /// Market files alone, for a query.
+    pub fn of_market(readers: Vec<Reader>) -> Result<Self, Error> {
         let mut sorted: Vec<Name> = readers.iter().flat_map(Reader::names).collect();
         sorted.sort_unstable();
         let mut names = vec![Name::EMPTY; sorted.len().min(MAX_SYMBOLS)];
@@ -40,7 +44,7 @@ impl Inputs {
             let symbols = numbers.collect::<Option<_>>().ok_or(Error::TooManySymbols)?;
             files.push(Input { reader, symbols });
         }
-        Ok(Self { files, symbols: table.names().to_vec(), contracts })
+        Ok(Self { files, symbols: table.names().to_vec(), contracts: 0 })
     }
 
     /// A service's journal, whose book never held more than `contracts`. Its symbols keep their

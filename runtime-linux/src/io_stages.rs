@@ -3,7 +3,7 @@
 use crate::inputs::Input;
 use crate::tg::{Ending, Writer};
 use crate::threads::Job;
-use crate::{Error, Tally};
+use crate::{Error, Inputs, Tally};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use tickgate_core::gate::Pause;
 use tickgate_core::pipeline::{Clock, Emptier, Filler, Progress};
@@ -13,6 +13,18 @@ pub(crate) struct ReadStage<'a, 'm> {
     pub blocks: &'a mut Filler<'m>,
     pub stop: &'a AtomicBool,
     pub records_read: &'a AtomicU64,
+}
+
+impl<'a, 'm> ReadStage<'a, 'm> {
+    pub fn for_each(
+        inputs: &'a mut Inputs,
+        fillers: &'a mut [Filler<'m>],
+        stop: &'a AtomicBool,
+        records_read: &'a AtomicU64,
+    ) -> Vec<Self> {
+        let stages = inputs.files.iter_mut().zip(fillers);
+        stages.map(|(input, blocks)| Self { input, blocks, stop, records_read }).collect()
+    }
 }
 
 impl Job for ReadStage<'_, '_> {

@@ -1,7 +1,7 @@
-//! What a run is to do, and the threads and pricers that this comes to.
+//! What a run is to do, and the pricers that this comes to.
 
-use crate::placement::Placement;
-use crate::threads::{Crew, Idle};
+use crate::staffing::Staffing;
+use crate::threads::Idle;
 use crate::{Cores, Tuning};
 use tickgate_core::Arena;
 use tickgate_core::pipeline::{Config, Layout, Rules, Start, Windows};
@@ -40,26 +40,13 @@ pub enum Pricing<'a> {
 }
 
 impl Setup<'_> {
-    pub(crate) fn placement(&self) -> Placement {
-        Placement::new(&self.layout, self.cores.numbers.len(), self.cores.housekeeping.is_some())
-    }
-
-    /// One for each place, still without jobs.
-    pub(crate) fn crews<'j>(&self) -> Vec<Crew<'j>> {
-        let placement = self.placement();
-        // A housekeeping core has other users, so its thread never just spins.
-        let can_nap = self.pace.is_some() || self.idle == Idle::Sleep;
-        let chores_idle = if can_nap { Idle::Sleep } else { Idle::Yield };
-        let stages =
-            self.cores.numbers[..placement.cores_used].iter().map(|&core| (core, self.idle));
-        let crew = |(place, (core, idle))| Crew {
-            core,
-            jobs: Vec::new(),
-            idle,
-            is_hot: place != placement.files,
-        };
-        let chores = self.cores.housekeeping.map(|core| (core, chores_idle));
-        stages.chain(chores).enumerate().map(crew).collect()
+    pub(crate) fn staffing(&self) -> Staffing<'_> {
+        Staffing {
+            layout: self.layout,
+            cores: &self.cores,
+            idle: self.idle,
+            is_paced: self.pace.is_some(),
+        }
     }
 
     pub(crate) fn config<'c>(

@@ -18,8 +18,10 @@ mod machine;
 mod output;
 mod page;
 mod progress;
+mod query;
 mod settings;
 mod synthetic;
+mod toml_file;
 
 use clap::Parser;
 use std::ffi::OsString;

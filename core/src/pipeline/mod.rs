@@ -11,6 +11,7 @@
 //! [`Task`] until it is done, on as many cores as it likes. The results do not depend on how.
 
 mod config;
+mod query;
 mod wiring;
 
 pub use crate::block::{Emptier, Filler};
@@ -20,4 +21,5 @@ pub use crate::queue::QueueKind;
 pub use crate::stage::{Clock, Heartbeat, Progress, Stage};
 pub use crate::window::Span;
 pub use config::{Config, Dispatch, Layout, Pricers, Start};
+pub use query::{QueryConfig, QueryPipeline};
 pub use wiring::{Memory, Parts, Pipeline, Role, Task};

@@ -18,7 +18,7 @@ use crate::volatility::Estimator;
 use core::sync::atomic::{AtomicBool, AtomicU64};
 
 /// Few, so that a block is still in cache when its source reads it.
-const INPUT_BLOCKS: usize = 2;
+pub(super) const INPUT_BLOCKS: usize = 2;
 /// More, to ride out a slow write.
 const OUTPUT_BLOCKS: usize = 4;
 
@@ -39,7 +39,7 @@ pub struct Memory<T> {
 pub enum Role {
     /// Feeds one input into the first gate.
     Source,
-    /// Keeps windows and matches requests, and may price them too.
+    /// Keeps windows and matches requests, and may price them too; or runs a query.
     WindowWorker,
     /// Fills the queue that pricers compete for.
     Dealer,

@@ -5,6 +5,7 @@
 mod dealer;
 mod outlet;
 mod pricer;
+mod query;
 mod sink;
 mod source;
 mod valuer;
@@ -14,6 +15,7 @@ pub(crate) use dealer::{Dealer, Table, Taker};
 pub use outlet::Heartbeat;
 pub(crate) use outlet::Outlet;
 pub(crate) use pricer::PricerStage;
+pub(crate) use query::QueryStage;
 pub(crate) use sink::Sink;
 pub(crate) use source::{Source, Timing};
 pub(crate) use valuer::Valuer;
@@ -24,7 +26,7 @@ use crate::gate::{Keyed, Traffic};
 use crate::record::{Event, Line};
 
 /// The most tuples that a stage takes in one poll.
-const POLL_TUPLES: usize = 256;
+pub(crate) const POLL_TUPLES: usize = 256;
 
 /// Where stages get the time, for pacing and latency. It changes no result.
 pub trait Clock {

@@ -8,11 +8,10 @@ mod panes;
 mod queue;
 mod span;
 
-pub(crate) use panes::Panes;
+pub(crate) use panes::{Pane, Panes};
 pub use span::Span;
 
-use panes::Pane;
-use queue::Queue;
+pub(crate) use queue::Queue;
 pub(crate) use span::Reach;
 
 /// An associative way to combine summaries.

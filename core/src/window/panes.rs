@@ -8,7 +8,7 @@ use crate::prefetch;
 pub(super) const CHUNK_PANES: u32 = 16;
 
 #[derive(Clone, Copy)]
-pub(super) struct Pane<S> {
+pub(crate) struct Pane<S> {
     pub summary: S,
     /// The first window that does not hold it.
     pub leaves_at: i64,

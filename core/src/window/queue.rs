@@ -11,7 +11,7 @@ use super::{Merge, PanesFull};
 use crate::pool::NIL;
 
 #[derive(Clone, Copy)]
-pub(super) struct Queue<S> {
+pub(crate) struct Queue<S> {
     /// The oldest pane's `leaves_at`, which saves fetching it for every trade.
     oldest_leaves_at: i64,
     /// `NIL` when no chunk drains.

@@ -101,6 +101,14 @@ impl<'m> Sequencer<'m> {
         self.last_ns
     }
 
+    /// No later event is earlier than this, unless the machine's clock is set back.
+    pub fn now_ns(&self) -> i64 {
+        match self.time_source {
+            TimeSource::Wall => self.wall_ns.max(self.last_ns),
+            TimeSource::Feed => self.last_ns,
+        }
+    }
+
     /// The table that numbers the symbols of ticks.
     pub fn symbols(&mut self) -> &mut SymbolTable<'m> {
         &mut self.symbols
@@ -121,6 +129,11 @@ impl<'m> Sequencer<'m> {
         let mut event = Event::of_tick(tick, Some(feed));
         event.start_ns = arrival_ns;
         self.push(event);
+    }
+
+    /// Puts a symbol that a client has named in the table. False if there is no room.
+    pub fn admit(&mut self, symbol: &Name) -> bool {
+        self.number_of(symbol).inspect(|number| self.note_asked(*number)).is_some()
     }
 
     /// Takes a request, which gets exactly one result.

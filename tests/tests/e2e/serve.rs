@@ -336,3 +336,76 @@ fn a_journal_carries_its_windows_and_its_book_over_to_a_new_one() {
     let [old, new]: [HashMap<_, _>; 2] = [old, new].map(|text| rows(&text).remove(0));
     assert_eq!([&new["vol"], &new["price"], &new["status"]], [&old["vol"], &old["price"], "ok"]);
 }
+
+#[test]
+fn a_live_query_takes_a_slot_joins_its_feed_and_gives_the_rows_of_a_file() {
+    let tg = Tickgate::default();
+    let quote = |n| {
+        format!("{},{},{},1,{},2\n", 1_704_207_600 + n, ["A", "B"][n % 2], 100 + n % 7, 101 + n % 7)
+    };
+    tg.write(
+        "quotes.csv",
+        "ts,symbol,bid,bid_size,ask,ask_size\n".to_owned()
+            + &(0..600).map(quote).collect::<String>(),
+    );
+    tg.write(
+        "spread.toml",
+        tg.ok("query trend --print").stdout.replace("trend(close)", "max(high) - min(low)"),
+    );
+    let flags = "--feed uqdf@127.0.0.2:0 --clock feed --symbols C --query-slots 1 --query-dir . --silence 1h";
+    let mut rig = Rig::start(&tg, &format!("{PLAIN} {SMALL} {flags}"));
+    rig.service.says("uqdf is not joined");
+    let choice = "--set kind=quote --set window=3 --symbols B";
+    for (line, refusal) in [
+        ("!query ../spread", "neither built in nor"),
+        ("!query spread --set window=soon", "the setting window"),
+        ("!query vwap --capacity 1000000000", "--query-memory is 128"),
+        ("!stop", "has no query"),
+    ] {
+        rig.client.send(format!("{line}\n"));
+        let reply = rig.client.line().unwrap();
+        assert!(reply.starts_with("#error,") && reply.contains(refusal), "{reply}");
+    }
+    rig.client.command(&format!("!query spread {choice}"));
+    let mut other = rig.service.connect();
+    other.send("!query bars\n");
+    assert!(other.line().unwrap().contains("--query-slots are taken"));
+
+    let to = rig.service.says("receiving uqdf at ");
+    tg.ok(&format!("replay quotes.csv --feed uqdf --to {to} --rate 10000"));
+    let node = |metric: &str, node: &str, last: &str| {
+        format!("tickgate_query_{metric}{{slot=\"0\",query=\"spread\",node=\"{node}\",{last}")
+    };
+    rig.service.reaches(&node("rows_total", "bars", "fate=\"in\""), 300.0);
+    assert_eq!(rig.service.metric(&node("node", "bars", "state=\"scheduled\"")), 1.0);
+    assert_eq!(
+        rig.service.metric("tickgate_feed_messages_total{feed=\"uqdf\",fate=\"unwanted\""),
+        300.0
+    );
+    rig.client.send("!stop\n");
+    let lines = std::iter::from_fn(|| rig.client.line().filter(|line| line != "#end,"));
+    let table: String =
+        lines.filter_map(|line| Some(line.split_once(",trend,")?.1.to_owned() + "\n")).collect();
+    assert_eq!(table, tg.ok(&format!("query spread.toml --market quotes.csv {choice}")).stdout);
+    assert_eq!(table.lines().count(), 11);
+
+    // The slot is free again, and a fault ends neither the query nor the service.
+    other.command("!query vwap --capacity 1 --symbols A");
+    (0..50).for_each(|n| rig.send(b'T', "A", 10_000 + n));
+    let fault =
+        std::iter::from_fn(|| other.line()).find(|line| line.starts_with("#fault,vwap,")).unwrap();
+    assert!(fault.contains("the node vwap") && fault.contains("--capacity"), "{fault}");
+    assert_eq!(rig.spot_and_status("A"), "100.49 ok");
+    assert_eq!(rig.service.stop().code, Some(0));
+    assert_eq!(other.line().unwrap(), "#end,");
+}
+
+#[test]
+fn a_live_bar_closes_on_time_in_a_quiet_market() {
+    let tg = Tickgate::default();
+    let mut rig = Rig::start(&tg, &format!("{PLAIN} {SMALL} --silence 1h"));
+    rig.client.command("!query bars --set interval=50ms");
+    assert!(rig.client.line().unwrap().starts_with("#columns,bars,ts,symbol,open,"));
+    rig.send(b'T', "A", 200);
+    assert!(rig.client.line().unwrap().ends_with("0000000Z,A,2.0,2.0,2.0,2.0,200.0,2.0,1"));
+}

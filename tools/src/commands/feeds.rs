@@ -17,7 +17,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         return Ok(out.write_all(feed.text()?.as_bytes())?);
     }
     for (name, text) in SHIPPED {
-        let title = text.lines().next().unwrap_or_default().trim_start_matches("# ");
+        let title = crate::toml_file::title(text);
         writeln!(out, "{name:<12}{title}")?;
     }
     Ok(())

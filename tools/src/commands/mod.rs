@@ -7,6 +7,7 @@ mod dump;
 mod feeds;
 mod generate;
 mod price;
+mod query;
 mod replay;
 mod run;
 mod serve;
@@ -26,6 +27,8 @@ pub enum Command {
     Serve(serve::Args),
     /// Send a capture, or a market encoded as a feed, to an address
     Replay(replay::Args),
+    /// Run a query on trades and quotes: bars, VWAP, volatility, ARIMA, or your own
+    Query(query::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
@@ -50,6 +53,7 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Replay(args) => replay::run(args),
+            Self::Query(args) => query::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),

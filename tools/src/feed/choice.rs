@@ -4,13 +4,10 @@ use super::file::message_file::declared_bytes;
 use super::file::{self, Declaration, SHIPPED};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::collections::HashMap;
-use std::io::Read;
 use std::net::SocketAddrV4;
 use std::path::PathBuf;
 use std::str::FromStr;
 use tickgate_core::feed::MAX_FEEDS;
-
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// One `--feed`.
 #[derive(Clone, Debug)]
@@ -55,19 +52,7 @@ impl FeedChoice {
 
     /// The text of its file.
     pub fn text(&self) -> Result<String> {
-        if let Some(text) = self.shipped() {
-            return Ok(text.to_owned());
-        }
-        let (name, shipped) = (self.path.display(), SHIPPED.map(|(name, _)| name).join(", "));
-        let file = std::fs::File::open(&self.path)
-            .with_context(|| format!("cannot open {name} (the shipped feeds are {shipped})"))?;
-        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        let mut decoded = decoder.strip_bom(true).build(file).take(MAX_FILE_BYTES + 1);
-        let mut text = String::new();
-        let read = decoded.read_to_string(&mut text);
-        ensure!(decoded.limit() > 0, "{name} is over 1 MiB, the most that a feed's file may be");
-        read.with_context(|| format!("cannot read {name}"))?;
-        Ok(text)
+        crate::toml_file::read_or_built_in(&self.path, &SHIPPED, "shipped feeds")
     }
 
     pub fn load(&self) -> Result<Feed> {

@@ -41,7 +41,7 @@ mod tg;
 mod trades;
 
 pub use bad_row::BadRow;
-pub use clock::{Day, ExpiryClock, SECOND_NS, new_york};
+pub use clock::{Day, ExpiryClock, SECOND_NS, bare_time_ns, new_york};
 pub use collector::Collector;
 pub use contracts::{ContractColumns, Described};
 pub use journal::{Journal, warn_if_torn};
@@ -85,6 +85,18 @@ pub fn open(
     Ok(vec![merge(paths, options, wanted)?])
 }
 
+/// As [`open`], for the selected rows of a market.
+pub fn open_market(
+    paths: &[PathBuf],
+    options: &InputOptions,
+    selection: Selection,
+) -> Result<Vec<Reader>> {
+    if selection.is_everything() {
+        return open(paths, options, Some(Contents::Market));
+    }
+    Ok(vec![select(paths, options, Some(Contents::Market), selection)?])
+}
+
 /// As [`open`], but as one file, or none for no paths.
 pub fn open_merged(
     paths: &[PathBuf],
@@ -99,12 +111,21 @@ pub fn open_merged(
 
 /// Converts `paths` to one temporary `.tg` file.
 fn merge(paths: &[PathBuf], options: &InputOptions, wanted: Option<Contents>) -> Result<Reader> {
+    select(paths, options, wanted, Selection::default())
+}
+
+fn select(
+    paths: &[PathBuf],
+    options: &InputOptions,
+    wanted: Option<Contents>,
+    selection: Selection,
+) -> Result<Reader> {
     let options = &match wanted {
         Some(Contents::Market) => options.for_table(table::column::OF_MARKET),
         Some(_) => options.for_table(table::column::OF_OPTIONS),
         None => options.clone(),
     };
-    let mut collector = Collector::new(wanted, Selection::default(), options);
+    let mut collector = Collector::new(wanted, selection, options);
     collector.read(paths, options)?;
     let name = match paths {
         [path] => source::name_of(path),

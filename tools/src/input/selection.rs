@@ -74,6 +74,11 @@ impl Default for Selection {
 }
 
 impl Selection {
+    pub(super) fn is_everything(&self) -> bool {
+        let is_any_time = self.times_ns == (i64::MIN..i64::MAX) && self.hours.is_none();
+        is_any_time && self.symbols.is_none() && self.top.is_none()
+    }
+
     #[inline]
     pub fn includes(&mut self, time_ns: i64) -> bool {
         self.times_ns.contains(&time_ns)

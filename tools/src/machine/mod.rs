@@ -201,7 +201,7 @@ pub fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(range)
 }
 
-fn lane_slots(text: &str) -> Result<usize, &'static str> {
+pub fn lane_slots(text: &str) -> Result<usize, &'static str> {
     let slots = text.parse().ok().filter(|slots: &usize| slots.is_power_of_two());
     slots.ok_or("give a power of two, such as 2048")
 }

@@ -13,7 +13,7 @@ pub struct CsvTable<W: Write> {
     time: TimeFormat,
 }
 
-impl<W: Write> CsvTable<W> {
+impl<W: Write + Send> CsvTable<W> {
     pub fn new(out: W, columns: &[Column<'_>], time: TimeFormat) -> io::Result<Self> {
         let writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
         let mut table = Self { writer, row: csv::ByteRecord::new(), scratch: Vec::new(), time };
@@ -79,7 +79,7 @@ impl CsvLines {
     }
 }
 
-impl<W: Write> Encoder for CsvTable<W> {
+impl<W: Write + Send> Encoder for CsvTable<W> {
     fn cell(&mut self, cell: Cell<'_>) {
         spell(cell, self.time, &mut self.scratch, |text| self.row.push_field(text));
     }

@@ -69,6 +69,11 @@ impl Destination {
         Ok(Staged { destination: self.clone(), file, commit: Commit::Keep(None) })
     }
 
+    /// Whether nothing is written to an output of this name.
+    pub fn discards(path: &Path) -> bool {
+        path == Path::new(NULL)
+    }
+
     /// Whether the output is a `.tg` file.
     pub fn holds_records(&self) -> bool {
         self.output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tg"))

@@ -23,7 +23,7 @@ impl<W: Write> JsonTable<W> {
     }
 }
 
-impl<W: Write> Encoder for JsonTable<W> {
+impl<W: Write + Send> Encoder for JsonTable<W> {
     fn cell(&mut self, cell: Cell<'_>) {
         let (line, (key, holds)) = (&mut self.line, &self.columns[self.next_column]);
         self.next_column += 1;

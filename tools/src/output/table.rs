@@ -87,7 +87,7 @@ impl Format {
 }
 
 /// What a format implements.
-pub(super) trait Encoder {
+pub(super) trait Encoder: Send {
     fn cell(&mut self, cell: Cell<'_>);
     fn end_row(&mut self) -> io::Result<()>;
     fn finish(self: Box<Self>) -> io::Result<()>;

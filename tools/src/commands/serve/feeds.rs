@@ -7,7 +7,7 @@ use crate::feed::{self, Feed, FeedDecoder, words};
 use crate::input::{InputOptions, SymbolList};
 use anyhow::{Result, ensure};
 use tickgate_core::feed::{Action, Count, Message, Wanted};
-use tickgate_core::record::Kind;
+use tickgate_core::record::{Kind, Tick};
 use tickgate_core::symbol::Name;
 use tickgate_linux::Capture;
 use tickgate_linux::Error;
@@ -40,6 +40,8 @@ pub struct Feeds {
     /// By the decoder's index.
     sources: Vec<Source>,
     wanted: Wanted,
+    /// The kind of tick that prices need.
+    spot: Kind,
     /// Those of `--symbols`, until the sequencer has them.
     listed: Vec<Name>,
     silence_ns: i64,
@@ -88,6 +90,7 @@ impl Feeds {
             capture,
             sources,
             wanted: Wanted { trades: false, quotes: false, new_symbols: listed.is_none() },
+            spot: kind,
             listed: listed.into_iter().flatten().collect(),
             silence_ns: flags.silence.ns,
             silent: 0,
@@ -98,7 +101,7 @@ impl Feeds {
         };
         feeds.want(kind)?;
         for Source { feed, .. } in feeds.sources.iter().filter(|source| !source.is_joined) {
-            eprintln!("note: {} is not joined, as nothing uses its kind of tick", feed.name);
+            eprintln!("note: {} is not joined until a query takes its kind of tick", feed.name);
         }
         feeds.capture.buffer_warning().inspect(|warning| eprintln!("warning: {warning}"));
         Ok(feeds)
@@ -130,8 +133,19 @@ impl Feeds {
         Ok(())
     }
 
-    /// Hands over what has arrived. True if anything had.
-    pub fn poll(&mut self, sequencer: &mut Sequencer) -> Result<bool, Error> {
+    /// Stops parsing a kind of tick that prices do not need, unless it `is_used`.
+    pub fn narrow(&mut self, is_used: impl Fn(Kind) -> bool) {
+        self.wanted.trades &= self.spot == Kind::TRADE || is_used(Kind::TRADE);
+        self.wanted.quotes &= self.spot == Kind::QUOTE || is_used(Kind::QUOTE);
+        self.decoder.want(self.wanted);
+    }
+
+    /// Hands over what has arrived, and shows `tap` each tick with its new time. True if anything had.
+    pub fn poll(
+        &mut self,
+        sequencer: &mut Sequencer,
+        mut tap: impl FnMut(&Tick, &[Name]),
+    ) -> Result<bool, Error> {
         if self.capture.addresses().is_empty() {
             return Ok(false);
         }
@@ -152,8 +166,10 @@ impl Feeds {
         let has_worked = packets > 0 || !self.decoded.is_empty();
         for (feed, arrival_ns, message) in self.decoded.drain(..) {
             let (what, amendment) = match message {
-                Message::Tick(tick) => {
+                Message::Tick(mut tick) => {
                     sequencer.tick(&tick, feed as u8, arrival_ns);
+                    tick.head.time_ns = sequencer.last_ns();
+                    tap(&tick, sequencer.names());
                     continue;
                 }
                 Message::Status { symbol, halted, .. } => {

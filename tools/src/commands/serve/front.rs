@@ -1,7 +1,8 @@
-//! Joins the feeds, the clients and the metrics to the engine.
+//! Joins the feeds, the queries, the clients and the metrics to the engine.
 
 use super::clients::{Ask, Clients};
 use super::feeds::Feeds;
+use super::queries::Queries;
 use super::watch::Watch;
 use tickgate_core::pipeline::Progress;
 use tickgate_core::record::Priced;
@@ -11,18 +12,20 @@ use tickgate_linux::service::{Front, Lanes, Sequencer};
 
 pub struct Edge {
     feeds: Feeds,
+    queries: Queries,
     clients: Clients,
     watch: Watch,
     is_ready: bool,
 }
 
 impl Edge {
-    pub fn new(feeds: Feeds, clients: Clients, watch: Watch) -> Self {
-        Self { feeds, clients, watch, is_ready: false }
+    pub fn new(feeds: Feeds, queries: Queries, clients: Clients, watch: Watch) -> Self {
+        Self { feeds, queries, clients, watch, is_ready: false }
     }
 
     /// Hangs up, and says what the service has done.
     pub fn close(mut self) -> anyhow::Result<()> {
+        self.queries.close(&mut self.clients);
         let closed = self.clients.close();
         self.watch.summarize(self.clients.counts());
         closed.and(self.feeds.summarize())
@@ -37,8 +40,10 @@ impl Front for Edge {
         }
         // Ticks go first, and take none of the clients' room.
         let room = sequencer.room();
-        let ticked = self.feeds.poll(sequencer)?;
-        let asked = self.clients.poll(room, &mut |ask| {
+        self.feeds.narrow(|kind| self.queries.take(kind));
+        let ticked = self.feeds.poll(sequencer, |tick, names| self.queries.offer(tick, names))?;
+        let said = self.queries.poll(sequencer.now_ns(), &mut self.clients);
+        let asked = self.clients.poll(room, &mut |client, ask| {
             let changed = match ask {
                 Ask::Price { symbol, contract, id } => {
                     sequencer.request(&symbol, &contract, id);
@@ -46,12 +51,21 @@ impl Front for Edge {
                 }
                 Ask::Add { symbol, contract, id } => sequencer.add(symbol.as_ref(), &contract, id),
                 Ask::Remove { id } => sequencer.withdraw(&id),
+                Ask::Query(line) => {
+                    let join = |kind| {
+                        self.feeds
+                            .want(kind)
+                            .map_err(|error| format!("{:#}", anyhow::Error::from(error)))
+                    };
+                    return self.queries.start(client, &line, sequencer, join);
+                }
+                Ask::Stop => return self.queries.stop(client),
             };
             changed.map_err(|refusal| refusal.to_string())
         });
         Ok(if self.clients.is_finished() {
             Progress::Done
-        } else if ticked || asked {
+        } else if ticked || said || asked {
             Progress::Worked
         } else {
             Progress::Idle
@@ -66,6 +80,9 @@ impl Front for Edge {
     fn flush(&mut self, sequencer: &Sequencer, lanes: &Lanes) {
         self.clients.flush();
         self.watch.note_sent();
-        self.watch.answer_scrape(sequencer, lanes, &self.clients, |page| self.feeds.add_to(page));
+        self.watch.answer_scrape(sequencer, lanes, &self.clients, |page| {
+            self.feeds.add_to(page);
+            self.queries.add_to(page);
+        });
     }
 }

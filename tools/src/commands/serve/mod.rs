@@ -6,6 +6,7 @@ mod front;
 mod journal;
 mod metrics;
 mod notices;
+mod queries;
 mod watch;
 
 use crate::input::{InputOptions, Journal};
@@ -17,6 +18,7 @@ use feeds::{FeedFlags, Feeds};
 use front::Edge;
 use journal::{JournalFlags, Start};
 use metrics::{Metrics, MetricsFlags};
+use queries::{Queries, QueryFlags};
 use std::fs::File;
 use tickgate_core::terms::Terms;
 use tickgate_core::volatility::Estimator;
@@ -36,6 +38,8 @@ pub struct Args {
     feeds: FeedFlags,
     #[command(flatten)]
     clients: ClientFlags,
+    #[command(flatten)]
+    queries: QueryFlags,
     #[command(flatten)]
     journal: JournalFlags,
     #[command(flatten)]
@@ -83,13 +87,14 @@ fn serve(
     let columns = journal.events.header().columns;
     let setup =
         args.machine.setup(settings, terms, columns, Load::Service(room)).map_err(advise)?;
-    let housekeeping = setup.cores.housekeeping();
+    let (cores, housekeeping) = (setup.cores.clone(), setup.cores.housekeeping());
     let engine = Engine::new(inputs, setup, estimator, pricing).map_err(advise)?;
     args.machine.cores.announce(engine.cores_used(), housekeeping, engine.warnings());
 
     let stop = tickgate_linux::stop_on_interrupt()?;
     let watch = Watch::new(Metrics::open(&args.metrics)?, room);
     let feeds = Feeds::open(&args.feeds, &args.input, settings.matching.spot.kind())?;
+    let queries = Queries::open(&args.queries, room.max_symbols, args.clients.time, &cores)?;
     let clients = Clients::open(&args.clients, &args.input, engine.output().columns)?;
     let time_source = match args.clock {
         Clock::Wall => TimeSource::Wall,
@@ -97,7 +102,7 @@ fn serve(
     };
     let service =
         Service { journal: file, sync: args.journal.sync, time_source, feeds: feeds.count() };
-    let mut edge = Edge::new(feeds, clients, watch);
+    let mut edge = Edge::new(feeds, queries, clients, watch);
     let outcome = engine.serve(service, &mut edge, &stop).map_err(advise)?;
     eprintln!("{} results in {:.3} s", outcome.tally.results(), outcome.elapsed.as_secs_f64());
     args.machine.report(&outcome);

@@ -5,13 +5,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::Read;
 use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use toml::{Spanned, Value};
 
-const MAX_BYTES: u64 = 1 << 20;
 const BUILT_IN: [(&str, &str); 2] =
     [("thesis", include_str!("thesis.toml")), ("heartbeats", include_str!("heartbeats.toml"))];
 
@@ -50,22 +48,7 @@ pub struct SweepFile {
 impl SweepFile {
     /// Reads a file, or the built-in sweep of that name.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut text = String::new();
-        match BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
-            Some((_, built_in)) => text.push_str(built_in),
-            None => {
-                let name = path.display();
-                let built_in = BUILT_IN.map(|(name, _)| name).join(" and ");
-                let file = std::fs::File::open(path).with_context(|| {
-                    format!("cannot open {name} (the built-in sweeps are {built_in})")
-                })?;
-                let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-                let mut decoded = decoder.strip_bom(true).build(file).take(MAX_BYTES + 1);
-                let read = decoded.read_to_string(&mut text);
-                ensure!(decoded.limit() > 0, "{name} is over 1 MiB, the most that a sweep may be");
-                read.with_context(|| format!("cannot read {name}"))?;
-            }
-        }
+        let text = crate::toml_file::read_or_built_in(path, &BUILT_IN, "built-in sweeps")?;
         Ok(Self { path: path.to_owned(), text })
     }
 

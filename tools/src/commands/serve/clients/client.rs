@@ -31,6 +31,7 @@ pub struct Client {
     rows: RequestLines,
     pub outbox: Outbox,
     pub subscription: Subscription,
+    pub has_query: bool,
     pub awaits_turn: bool,
     pub awaits_flush: bool,
     /// Whether the inbox or the socket may have more.
@@ -58,6 +59,7 @@ impl Client {
             rows: rows.another(),
             outbox: Outbox::default(),
             subscription: Subscription::default(),
+            has_query: false,
             awaits_turn: false,
             awaits_flush: false,
             has_input: false,
@@ -144,10 +146,12 @@ impl Client {
 
     fn act(&mut self, message: Message, desk: &mut Desk, take: &mut Take) {
         let outcome = match message {
-            Message::Ask(ask) => match take(ask) {
-                Ok(()) if matches!(ask, Ask::Price { .. }) => return self.outbox.owe_price(),
-                outcome => outcome,
+            Message::Ask(ask @ Ask::Price { .. }) => match take(ask) {
+                Ok(()) => return self.outbox.owe_price(),
+                refusal => refusal,
             },
+            Message::Ask(ask @ Ask::Query(_)) => take(ask).inspect(|()| self.has_query = true),
+            Message::Ask(ask) => take(ask),
             Message::Name(name) => {
                 self.name = Some(name);
                 Ok(())
@@ -214,7 +218,8 @@ impl Client {
     }
 
     pub fn is_done(&self) -> bool {
-        let expects_more = self.outbox.owes() || self.has_output() || self.subscription.is_any();
+        let expects_more =
+            self.outbox.owes() || self.has_output() || self.subscription.is_any() || self.has_query;
         self.inbox.flow != Flow::Open && !self.has_input && (self.is_gone || !expects_more)
     }
 }

@@ -31,7 +31,7 @@ pub struct ClientFlags {
 
     /// How times are written
     #[arg(long, value_enum, default_value_t)]
-    pub(super) time: TimeFormat,
+    pub time: TimeFormat,
 }
 
 /// An address to listen on, as `[HOST:]PORT`.

@@ -7,7 +7,7 @@ use tickgate_core::symbol::Name;
 use tickgate_core::tg::Columns;
 
 /// What a client wants of the engine.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Ask {
     /// Price this once. The id may be empty.
     Price { symbol: Name, contract: Contract, id: Name },
@@ -15,6 +15,10 @@ pub enum Ask {
     Add { symbol: Option<Name>, contract: Contract, id: Name },
     /// Take this out of the book.
     Remove { id: Name },
+    /// Run the query that these words choose.
+    Query(String),
+    /// End it.
+    Stop,
 }
 
 #[derive(Debug, PartialEq)]

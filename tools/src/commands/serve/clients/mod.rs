@@ -64,6 +64,10 @@ pub struct Counts {
     pub undelivered: u64,
 }
 
+/// No two clients ever have the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ClientId(Token);
+
 /// Every client of the service.
 pub struct Clients {
     poll: Poll,
@@ -129,7 +133,7 @@ impl Clients {
     pub fn poll(
         &mut self,
         mut room: usize,
-        take: &mut dyn FnMut(Ask) -> Result<(), String>,
+        take: &mut dyn FnMut(ClientId, Ask) -> Result<(), String>,
     ) -> bool {
         let mut happened = self.gather_events() | self.accept();
         let share = (room / self.to_read.len().max(1)).clamp(1, TURN_MESSAGES);
@@ -139,7 +143,8 @@ impl Clients {
             client.take_turn(share, &mut self.desk, &mut |ask| {
                 room -= 1;
                 let is_price = matches!(ask, Ask::Price { .. });
-                take(ask).inspect(|()| self.askers.extend(is_price.then_some(token)))
+                take(ClientId(token), ask)
+                    .inspect(|()| self.askers.extend(is_price.then_some(token)))
             });
             if client.subscription.is_any() {
                 self.subscribers.insert(token);
@@ -181,6 +186,28 @@ impl Clients {
         }
     }
 
+    /// None once the client has gone.
+    pub fn has_room_for_rows(&self, ClientId(token): ClientId) -> Option<bool> {
+        self.clients.get(&token).map(|client| client.outbox.has_room())
+    }
+
+    /// Takes lines from the client's query.
+    pub fn send_rows(&mut self, ClientId(token): ClientId, lines: &[u8], are_last: bool) {
+        let Some(client) = self.clients.get_mut(&token) else {
+            self.desk.counts.undelivered += 1;
+            return;
+        };
+        client.outbox.reply(|out| out.extend_from_slice(lines));
+        client.has_query = !are_last;
+        client.queue_to_write(token, &mut self.to_write);
+    }
+
+    /// Writes to those who have made room, and reads from none.
+    pub fn catch_up(&mut self) {
+        self.gather_events();
+        self.flush();
+    }
+
     /// Writes what can be written now, and lets go of the clients that are done or too slow.
     pub fn flush(&mut self) {
         self.to_write.retain(|token| {
@@ -218,8 +245,7 @@ impl Clients {
         self.doors.clear();
         self.flush();
         while !self.to_write.is_empty() && goes_on() {
-            self.gather_events();
-            self.flush();
+            self.catch_up();
         }
         for mut client in std::mem::take(&mut self.clients).into_values() {
             self.desk.counts.undelivered += client.outbox.discard();

@@ -1,11 +1,11 @@
 //! The text encoding: the lines of a requests file, and commands that start with `!`.
 
-use super::message::{Message, required};
+use super::message::{Ask, Message, required};
 use crate::input::RequestLines;
 use crate::input::table::unescape;
 use tickgate_core::symbol::Name;
 
-const COMMANDS: &str = "!add, !remove, !subscribe, !unsubscribe and !name";
+const COMMANDS: &str = "!add, !remove, !subscribe, !unsubscribe, !query, !stop and !name";
 
 /// What a line says. A header or a blank line says nothing.
 pub fn parse(line: &[u8], rows: &mut RequestLines) -> Result<Option<Message>, String> {
@@ -27,6 +27,8 @@ pub fn parse(line: &[u8], rows: &mut RequestLines) -> Result<Option<Message>, St
         b"remove" => Message::remove(name(text()?, "id")?)?,
         b"subscribe" => Message::Subscribe(symbols(text()?)?),
         b"unsubscribe" => Message::Unsubscribe(symbols(text()?)?),
+        b"query" => Message::Ask(Ask::Query(text()?.to_owned())),
+        b"stop" => Message::Ask(Ask::Stop),
         b"name" => Message::Name(name(text()?, "name")?),
         _ => return Err(format!("it is no command: there are {COMMANDS}")),
     };

@@ -56,9 +56,9 @@ impl Rig {
 
     /// Takes all but what has the id `no`.
     fn poll(&mut self, room: usize) -> bool {
-        self.clients.poll(room, &mut |ask| {
-            let (Ask::Price { id, .. } | Ask::Add { id, .. } | Ask::Remove { id }) = ask;
-            (id != name("no")).then(|| self.taken.push(ask)).ok_or("no room".to_owned())
+        self.clients.poll(room, &mut |_, ask| {
+            let is_refused = matches!(ask, Ask::Price { id, .. } | Ask::Add { id, .. } | Ask::Remove { id } if id == name("no"));
+            (!is_refused).then(|| self.taken.push(ask)).ok_or("no room".to_owned())
         })
     }
 

@@ -1,0 +1,146 @@
+//! Fits a query to an input: numbers for its symbols, and a size for each window and history.
+
+use super::{Node, Operator, Query};
+use tickgate_core::query::{self as core, Extent, Forecast, Grouping, Plan, Schedule};
+use tickgate_core::symbol::Name;
+
+/// What is known of the ticks that one worker will get.
+#[derive(Clone, Copy)]
+pub struct Supply {
+    /// Its symbols.
+    pub seats: usize,
+    /// The most ticks of all of them, and of any one.
+    pub ticks: u64,
+    pub ticks_of_one: u64,
+    /// From the first tick to the last.
+    pub span_ns: u64,
+    /// The rows that a window gets room for where nothing bounds them lower.
+    pub capacity: u64,
+}
+
+/// What bounds a node's rows for one symbol.
+#[derive(Clone, Copy)]
+struct Pace {
+    /// Whether each has a tick of its own behind it.
+    follows_ticks: bool,
+    /// The least time between two.
+    spacing_ns: Option<u64>,
+}
+
+impl Pace {
+    /// The most rows of one symbol in so long a time.
+    fn rows(self, supply: &Supply, duration_ns: u64) -> u64 {
+        let by_time = self
+            .spacing_ns
+            .map_or(u64::MAX, |ns| (duration_ns.min(supply.span_ns) / ns).saturating_add(2));
+        by_time.min(if self.follows_ticks { supply.ticks_of_one } else { u64::MAX })
+    }
+}
+
+impl Query {
+    fn pace(&self, node: &Node) -> Pace {
+        let Some(input) = node.input else { return Pace { follows_ticks: true, spacing_ns: None } };
+        let input = self.pace(&self.nodes[input]);
+        match (&node.operator, node.schedule) {
+            // A timer wakes each of its groups at once.
+            (Operator::Group { grouping: Grouping::TimeOfDay { .. }, .. }, schedule)
+                if schedule != Schedule::Data =>
+            {
+                Pace { follows_ticks: false, spacing_ns: None }
+            }
+            (&Operator::Clock { interval_ns: ns }, _) | (_, Schedule::Time(ns)) => {
+                Pace { follows_ticks: false, spacing_ns: Some(ns as u64) }
+            }
+            (&Operator::Group { grouping: Grouping::Interval(ns), .. }, _)
+            | (_, Schedule::Hybrid(ns)) => Pace { spacing_ns: Some(ns as u64), ..input },
+            (_, Schedule::Data | Schedule::End) => input,
+        }
+    }
+
+    fn operator<'q>(
+        &self,
+        node: &'q Node,
+        symbols: Option<&'q [u32]>,
+        supply: &Supply,
+    ) -> core::Operator<'q> {
+        let pace = || self.pace(&self.nodes[node.input.expect("only a source has no input")]);
+        match node.operator {
+            Operator::Pass => core::Operator::Pass,
+            Operator::Source { ticks, ref times_ns, to, .. } => core::Operator::Source {
+                ticks,
+                symbols,
+                from_ns: times_ns.start,
+                to_ns: times_ns.end,
+                to,
+            },
+            Operator::Clock { interval_ns } => core::Operator::Clock { interval_ns },
+            Operator::Match { with, ref columns, tolerance_ns, to } => {
+                core::Operator::Match { with: with as u8, columns, tolerance_ns, to }
+            }
+            Operator::Group { grouping, ref aggregates } => {
+                core::Operator::Group { grouping, aggregates }
+            }
+            Operator::Window { extent, ref aggregates, capacity } => {
+                let (each, is_bounded) = match extent {
+                    Extent::Rows(rows) => (pace().rows(supply, u64::MAX).min(rows as u64), true),
+                    Extent::Time(ns) => {
+                        (pace().rows(supply, ns as u64), pace().spacing_ns.is_some())
+                    }
+                };
+                let most = each.saturating_mul(supply.seats as u64).min(if pace().follows_ticks {
+                    supply.ticks
+                } else {
+                    u64::MAX
+                });
+                let allowed = capacity.map_or(supply.capacity, |rows| rows as u64);
+                core::Operator::Window {
+                    extent,
+                    aggregates,
+                    capacity: most.min(if is_bounded { u64::MAX } else { allowed }) as usize,
+                }
+            }
+            Operator::Arima(forecast) => {
+                let history =
+                    pace().rows(supply, u64::MAX).clamp(1, forecast.history as u64) as usize;
+                core::Operator::Arima(Forecast { history, ..forecast })
+            }
+        }
+    }
+
+    /// Lends `run` the plan, for an input that has these `names` by number.
+    pub fn with_plan<T>(&self, names: &[Name], supply: &Supply, run: impl FnOnce(&Plan) -> T) -> T {
+        let numbers = |node: &Node| {
+            let Operator::Source { symbols: Some(listed), .. } = &node.operator else {
+                return None;
+            };
+            Some(
+                (0..)
+                    .zip(names)
+                    .filter(|(_, name)| listed.contains(name))
+                    .map(|it| it.0)
+                    .collect::<Vec<u32>>(),
+            )
+        };
+        let symbols: Vec<_> = self.nodes.iter().map(numbers).collect();
+        let nodes = self.nodes.iter().zip(&symbols).map(|(node, symbols)| core::Node {
+            input: node.input.map(|index| index as u8),
+            before: &node.before,
+            operator: self.operator(node, symbols.as_deref(), supply),
+            after: &node.after,
+            schedule: node.schedule,
+            held: &node.held,
+        });
+        let outputs = self
+            .outputs
+            .iter()
+            .map(|it| core::Output { node: it.node as u8, columns: &it.registers });
+        let (nodes, outputs): (Vec<_>, Vec<_>) = (nodes.collect(), outputs.collect());
+        run(&Plan {
+            nodes: &nodes,
+            outputs: &outputs,
+            constants: &self.constants,
+            max_gap_ns: self.max_gap_ns,
+            zone: &self.zone,
+        })
+    }
+}
