@@ -340,7 +340,7 @@ fn a_journal_carries_its_windows_and_its_book_over_to_a_new_one() {
 #[test]
 fn a_live_query_takes_a_slot_joins_its_feed_and_gives_the_rows_of_a_file() {
     let tg = Tickgate::default();
-    let quote = |n| {
+    let quote = |n: usize| {
         format!("{},{},{},1,{},2\n", 1_704_207_600 + n, ["A", "B"][n % 2], 100 + n % 7, 101 + n % 7)
     };
     tg.write(
