@@ -73,7 +73,7 @@ impl Rig {
         let parts: [&[u8]; 5] =
             [&number, &[15, kind], &time_ns.to_be_bytes(), symbol.as_bytes(), &value.to_be_bytes()];
         self.exchange.send(&parts.concat()).unwrap();
-        self.service.reaches("tickgate_feed_packets_total", self.sent.into());
+        self.service.reaches("tickgate_feed_packets_total{feed=\"plain\"", self.sent.into());
     }
 
     fn ask(&mut self, symbol: &str) -> Row {
@@ -247,10 +247,11 @@ fn full_pools_overload_only_the_symbols_that_found_no_room() {
     let tg = Tickgate::default();
     let flags =
         "--feed plain.toml@127.0.0.1:0 --clock feed --vol price-stddev --window 1h --advance 1s";
-    let mut rig = Rig::start(&tg, &format!("{flags} --panes 16 --silence 1h --journal j.tg"));
-    (0..80).for_each(|n| rig.send(b'T', "A", 10_000 + n));
+    let mut rig =
+        Rig::start(&tg, &format!("{flags} --panes 16 --max-symbols 2 --silence 1h --journal j.tg"));
+    (0..100).for_each(|n| rig.send(b'T', "A", 10_000 + n));
     let answer = rig.ask("A");
-    assert_eq!([&answer["spot"], &answer["status"]], ["100.79", "overloaded"]);
+    assert_eq!([&answer["spot"], &answer["status"]], ["100.99", "overloaded"]);
     assert_eq!(rig.service.stop().code, Some(0));
     assert_reproduced(&tg, &[answer]);
 }
