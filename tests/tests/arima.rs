@@ -1,4 +1,4 @@
-//! ARIMA fits and forecasts beside statsmodels' (`fixtures/arima/make.py`), and at their edges.
+//! ARIMA fits and forecasts beside statsmodels' (`fixtures/arima/fit.py`), and at their edges.
 
 use std::f64::consts::TAU;
 
