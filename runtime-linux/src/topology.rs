@@ -98,12 +98,22 @@ impl Topology {
         Ok(Cores { node: self.node_of(&hot), numbers: hot, housekeeping })
     }
 
-    /// The best of `allowed` to do chores for `hot`: no sibling of theirs, not isolated, and near.
+    /// The best of `allowed` to do chores for `hot`: no sibling of theirs, not isolated, near, and
+    /// no sibling of an isolated core that another run may have.
     pub(crate) fn housekeeping(&self, hot: &[usize], allowed: &[usize]) -> Option<usize> {
         let node = self.node_of(hot);
+        let isolated: Vec<_> =
+            self.0.iter().filter(|it| it.is_isolated()).map(|it| it.number).collect();
         let free = allowed.iter().filter(|core| !hot.contains(core));
         (free.filter_map(|&number| self.core(number)))
-            .min_by_key(|it| (self.shares(it.number, hot), it.is_isolated(), Some(it.node) != node))
+            .min_by_key(|it| {
+                (
+                    self.shares(it.number, hot),
+                    it.is_isolated(),
+                    Some(it.node) != node,
+                    self.shares(it.number, &isolated),
+                )
+            })
             .map(|core| core.number)
     }
 
