@@ -12,8 +12,6 @@ use crate::pool::NIL;
 use crate::record::{ABSENT, Kind, Tick};
 use core::ops::Range;
 
-/// The first word of a symbol's state is the time of its latest tick.
-const SYMBOL_WORDS: usize = 1;
 /// A node that waits for a timer keeps whether it has fresh input, that row's two times, and then
 /// its held registers.
 const HOLD_WORDS: usize = 3;
@@ -28,6 +26,8 @@ struct Running<'m> {
     input: u64,
     other: u64,
     readers: u64,
+    /// The source that its input comes from.
+    source: usize,
     /// Its places in a symbol's state: for `before`, the operator, `after`, and what it holds.
     words: [Range<usize>; 4],
     /// A bit for each symbol that its timer is to visit.
@@ -69,7 +69,7 @@ fn word_counts(node: &Node) -> [usize; 4] {
 }
 
 fn words_each(plan: &Plan) -> usize {
-    plan.nodes.iter().flat_map(word_counts).fold(SYMBOL_WORDS, usize::saturating_add)
+    plan.nodes.iter().flat_map(word_counts).fold(0, usize::saturating_add)
 }
 
 fn waiting_words(node: &Node, room: Room) -> usize {
@@ -80,6 +80,10 @@ fn waiting_words(node: &Node, room: Room) -> usize {
 fn reads(node: &Node) -> [u64; 2] {
     let other = if let Operator::Match { with, .. } = node.operator { Some(with) } else { None };
     [node.input, other].map(|index| index.map_or(0, |index| 1 << index))
+}
+
+fn source_of(plan: &Plan, index: usize) -> usize {
+    plan.nodes[index].input.map_or(index, |input| source_of(plan, input.into()))
 }
 
 impl<'m> Graph<'m> {
@@ -108,7 +112,7 @@ impl<'m> Graph<'m> {
         let having = |test: &dyn Fn(&Node) -> bool| {
             (plan.nodes.iter().zip(0..)).map(|(node, at)| u64::from(test(node)) << at).sum()
         };
-        let mut next_word = SYMBOL_WORDS;
+        let mut next_word = 0;
         let nodes = arena.slice_with(plan.nodes.len(), |arena, index| {
             let node = &plan.nodes[index];
             let [input, other] = reads(node);
@@ -122,6 +126,7 @@ impl<'m> Graph<'m> {
                 input,
                 other,
                 readers: having(&|node| reads(node).contains(&(1 << index))),
+                source: source_of(plan, index),
                 words: word_counts(node).map(|count| {
                     next_word += count;
                     next_word - count..next_word
@@ -192,13 +197,13 @@ impl<'m> Graph<'m> {
                 (seat, self.seats[head.symbol as usize]) = (self.seated as u32, self.seated as u32);
                 self.seated += 1;
             }
+            self.states[seat as usize * self.words + node.words[1].start] = keep_time(head.time_ns);
             node.status.rows_out += 1;
             gave |= 1 << index;
         }
         if gave == 0 {
             return 0;
         }
-        self.states[seat as usize * self.words] = keep_time(head.time_ns);
         self.flow(gave, head.symbol as usize, seat as usize)
     }
 
@@ -228,6 +233,7 @@ impl<'m> Graph<'m> {
 
     /// Takes the next row of a timer through the graph, as [`Self::tick`] does. None at its end.
     pub fn sweep(&mut self, sweep: &mut Sweep) -> Option<u64> {
+        let ticked_at = self.nodes[self.nodes[sweep.node].source].words[1].start;
         let (node, step) = (&mut self.nodes[sweep.node], &mut self.step);
         let word = sweep.symbol / 64;
         let first = node.waiting.get(word)? >> (sweep.symbol % 64) << (sweep.symbol % 64);
@@ -240,7 +246,7 @@ impl<'m> Graph<'m> {
         let seat = self.seats[sweep.symbol] as usize;
         let state = &mut self.states[seat * self.words..][..self.words];
         let is_lively = !sweep.is_past_end
-            && kept_time(state[0])
+            && kept_time(state[ticked_at])
                 .is_some_and(|tick_ns| sweep.now_ns.saturating_sub(tick_ns) <= self.max_gap_ns);
         if node.wake(step, sweep, seat, state, is_lively) {
             let has_given = node.give(step, seat, state);
@@ -315,7 +321,7 @@ impl Running<'_> {
         if core::mem::replace(is_fresh, 1.0) == 0.0 {
             self.waiting[symbol / 64] |= 1 << (symbol % 64);
             self.fresh += 1;
-        } else if matches!(self.working.operator, Operator::Pass | Operator::Match { .. }) {
+        } else if matches!(self.working.operator, Operator::Pass) {
             self.status.dropped[Dropped::Superseded as usize] += 1;
         }
         Ok(false)
@@ -331,8 +337,7 @@ impl Running<'_> {
         is_lively: bool,
     ) -> bool {
         let [is_fresh, now, stamp, held @ ..] = &state[self.words[3].clone()] else { return false };
-        let is_clock = matches!(self.working.operator, Operator::Clock { .. });
-        if !is_lively && (*is_fresh == 0.0 || is_clock) {
+        if !is_lively && *is_fresh == 0.0 {
             return false;
         }
         held.iter().zip(self.held).for_each(|(word, register)| step.registers[*register] = *word);

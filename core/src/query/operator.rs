@@ -38,7 +38,9 @@ impl Operator<'_> {
     /// The words that it keeps for each symbol. They start as zeros.
     pub(super) fn words(&self) -> usize {
         match *self {
-            Self::Pass | Self::Source { .. } | Self::Clock { .. } => 0,
+            Self::Pass | Self::Clock { .. } => 0,
+            // The time of its latest row.
+            Self::Source { .. } => 1,
             Self::Match { columns, .. } => 1 + columns.len(),
             Self::Window { .. } => 2,
             Self::Group { grouping, aggregates } => {

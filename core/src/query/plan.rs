@@ -15,7 +15,7 @@ pub struct Plan<'p> {
     pub outputs: &'p [Output<'p>],
     /// The registers that no node writes.
     pub constants: &'p [(Register, f64)],
-    /// Timers leave a symbol alone once it has not ticked for this long.
+    /// Timers leave a symbol alone once their source has had no row of it for this long.
     pub max_gap_ns: i64,
     /// The zone of times of day, in order of time. Before the first entry, it is UTC.
     pub zone: &'p [ZoneOffset],
@@ -49,7 +49,8 @@ pub struct Node<'p> {
     pub operator: Operator<'p>,
     /// It may drop the row too.
     pub after: &'p [Instruction],
-    /// When it gives a row. A clock and a grouping by interval ignore it.
+    /// When it gives a row. A clock and a grouping by interval ignore it. A match that
+    /// waited would see later rows, so its own is [`Schedule::Data`].
     pub schedule: Schedule,
     /// The registers that it keeps from its latest input until then.
     pub held: &'p [Register],

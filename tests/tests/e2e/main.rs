@@ -11,6 +11,7 @@ mod dump;
 mod feeds;
 mod generate;
 mod price;
+mod query;
 mod quotes;
 mod replay;
 mod report;

@@ -123,6 +123,12 @@ impl Args {
             true => eprintln!("{}", explained(&query, &outcome.nodes)),
             false => query.losses(&outcome.nodes).iter().for_each(|line| eprintln!("  {line}")),
         }
+        for (output, sink) in query.outputs.iter().zip(&sinks) {
+            let empty = sink.empty_columns(output).join(", ");
+            if !empty.is_empty() {
+                eprintln!("warning: no row of {} has a value for {empty}", output.name);
+            }
+        }
         let mut faults = Vec::new();
         for (output, file) in query.outputs.iter().zip(files) {
             match query.fault(output.node, &outcome.nodes) {

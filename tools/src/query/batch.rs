@@ -1,5 +1,6 @@
 //! Runs a query over files, into tables and plots.
 
+use super::outputs::Field;
 use super::{Plots, Query, Supply};
 use crate::machine::{CoreFlags, advise, count};
 use crate::output::{Outlet, Table};
@@ -34,13 +35,29 @@ pub struct Sink {
     table: Option<Table>,
     pub plots: Option<Plots>,
     pub rows: u64,
+    /// A bit for each of the rows' values that has been absent in all so far.
+    never_present: u32,
     has_faulted: bool,
 }
 
 impl Sink {
     pub fn new(output: &super::Output, outlet: Option<Outlet>, is_plotted: bool) -> Result<Self> {
         let table = outlet.map(|outlet| outlet.start(&output.columns())).transpose()?;
-        Ok(Self { table, plots: is_plotted.then(|| Plots::new(output)), ..Self::default() })
+        let plots = is_plotted.then(|| Plots::new(output));
+        Ok(Self {
+            table,
+            plots,
+            never_present: (1 << output.registers.len()) - 1,
+            ..Self::default()
+        })
+    }
+
+    /// The columns of `output` that are empty in every row.
+    pub fn empty_columns<'o>(&self, output: &'o super::Output) -> Vec<&'o str> {
+        let is_empty =
+            |field| matches!(field, Field::Value(at, _) if self.never_present >> at & 1 == 1);
+        let empty = output.columns.iter().filter(|it| self.rows > 0 && is_empty(it.1));
+        empty.map(|(name, _)| name.as_str()).collect()
     }
 
     pub fn finish(&mut self) -> Result<(), Error> {
@@ -77,6 +94,14 @@ impl Query {
                 return Ok(());
             }
             sink.rows += 1;
+            if sink.never_present != 0 {
+                sink.never_present &= row
+                    .values
+                    .iter()
+                    .zip(0..)
+                    .map(|(it, at)| u32::from(it.is_nan()) << at)
+                    .sum::<u32>();
+            }
             sink.plots.iter_mut().for_each(|plots| plots.add(row, symbol));
             sink.table.as_mut().map_or(Ok(()), |table| {
                 table.row(self.outputs[index].cells(row, symbol, &mut scratch))

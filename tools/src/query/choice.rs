@@ -36,7 +36,7 @@ pub struct Choice {
     /// Which trades count [default: as each source says, or regular]
     #[arg(long, value_enum)]
     pub trades: Option<Trades>,
-    /// Room for this many rows, of all symbols together, in each window over ticks' time [default: the node's own]
+    /// Room for this many rows, of all of a worker's symbols together, in each window over ticks' time [default: the node's own]
     #[arg(long, value_name = "ROWS", value_parser = crate::machine::count(1..=super::nodes::CAPACITY_MOST))]
     pub capacity: Option<usize>,
 }

@@ -5,6 +5,7 @@ use super::nodes::{KINDS, Maker, period_ns};
 use super::scope::{Registers, Scope};
 use super::written::{Checked, Entry, File, Keys, Mistake, there_are};
 use super::{Node, Operator, Output, Query};
+use crate::duration::Duration;
 use jiff::{Timestamp, tz::TimeZone};
 use std::collections::BTreeSet;
 use tickgate_core::query::{Grouping, Instruction, Plan, Register, Schedule, ZoneOffset};
@@ -29,13 +30,13 @@ struct Compiler<'c> {
 }
 
 pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
-    let bare = File { text, settings: Vec::new() };
+    let bare = File { text, settings: Vec::new(), unitless: Vec::new() };
     let root = DeTable::parse(text).map_err(|error| Mistake {
         line: bare.line_at(error.span().unwrap_or_default().start),
         cause: error.message().trim_end().to_owned(),
     })?;
     let root = DeValue::Table(root.into_inner());
-    let file = File { text, settings: settings(&Entry::root(&bare, &root).keys()?, choice)? };
+    let file = with_settings(text, &Entry::root(&bare, &root).keys()?, choice)?;
     let keys = Entry::root(&file, &root).keys()?;
     keys.get("settings");
     let (written, outputs) = (keys.table("node")?, keys.table("output")?);
@@ -83,7 +84,7 @@ pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
                 .chain(&node.after)
                 .any(|it| matches!(it, Instruction::TimeOfDay { .. }))
     });
-    Ok(Query {
+    let mut query = Query {
         name: name.to_owned(),
         settings: file.settings.clone(),
         zone: if uses_zone { offsets(&compiler.zone) } else { Vec::new() },
@@ -92,11 +93,13 @@ pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
         notes,
         constants: compiler.registers.constants,
         max_gap_ns,
-    })
+    };
+    query.order_timers();
+    Ok(query)
 }
 
-/// The file's, with those of `--set` in their place.
-fn settings(keys: &Keys, choice: &Choice) -> Checked<Vec<(String, String)>> {
+/// Reads the file's settings, and puts those of `--set` in their place.
+fn with_settings<'t>(text: &'t str, keys: &Keys, choice: &Choice) -> Checked<File<'t>> {
     let (entries, place) = (keys.table("settings")?, keys.get("settings").unwrap_or(keys.entry));
     place.require(entries.len() <= MAX_SETTINGS, format!("there are at most {MAX_SETTINGS}"))?;
     for (key, _) in &choice.set {
@@ -106,11 +109,16 @@ fn settings(keys: &Keys, choice: &Choice) -> Checked<Vec<(String, String)>> {
             format!("--set {key} is no setting: {names}"),
         )?;
     }
-    let setting = |entry: &Entry| {
-        let given = choice.set.iter().rfind(|(key, _)| key == entry.key);
-        Ok((entry.key.to_owned(), given.map_or_else(|| entry.raw_text(), |it| Ok(it.1.clone()))?))
-    };
-    entries.iter().map(setting).collect()
+    let mut file = File { text, settings: Vec::new(), unitless: Vec::new() };
+    for entry in entries {
+        let (key, own) = (entry.key.to_owned(), entry.raw_text()?);
+        let given = choice.set.iter().rfind(|it| it.0 == key).map_or(&own, |it| &it.1);
+        if own.parse::<Duration>().is_ok() && given.parse::<f64>().is_ok() {
+            file.unitless.push(key.clone());
+        }
+        file.settings.push((key, given.clone()));
+    }
+    Ok(file)
 }
 
 /// The zone's clocks, over all the time that a tick can have.
@@ -184,7 +192,7 @@ impl<'c> Compiler<'c> {
         columns.retain(|column| !column.name.starts_with('_'));
 
         let mut own = None;
-        if kind != "source" && !has_own_timer {
+        if !["source", "match"].contains(&kind) && !has_own_timer {
             let period_ns = keys.or("period", self.period_ns, |it| it.read(period_ns))?;
             own =
                 keys.or("schedule", None, |it| Ok(Some(schedule(it.one_of(&WHENS)?, period_ns))))?;
@@ -219,7 +227,7 @@ impl<'c> Compiler<'c> {
         let mut notes = Vec::new();
         for output in outputs.iter().filter(|_| when != When::Data) {
             let (index, node) = (output.node, &self.nodes[output.node]);
-            let gives_events = ["source", "clock", "filter", "clean"].contains(&node.kind)
+            let gives_events = ["source", "clock", "match", "filter", "clean"].contains(&node.kind)
                 || matches!(node.operator, Operator::Group { grouping: Grouping::Interval(_), .. });
             let reason = if self.scheduled.contains(&index)
                 || node.input.is_some_and(|it| self.is_at_end(it))

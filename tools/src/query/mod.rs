@@ -5,6 +5,7 @@ mod choice;
 mod compile;
 mod expression;
 mod nodes;
+mod order;
 mod outputs;
 mod page;
 mod report;
@@ -102,26 +103,6 @@ impl Node {
 }
 
 impl Query {
-    /// Leaves out the other outputs, and the nodes that only they need.
-    pub fn keep_outputs(&mut self, is_kept: impl Fn(&Output) -> bool) {
-        self.outputs.retain(is_kept);
-        let mut needed: BTreeSet<usize> = self.outputs.iter().map(|output| output.node).collect();
-        for (index, node) in self.nodes.iter().enumerate().rev() {
-            if needed.contains(&index) {
-                needed.extend(node.reads());
-            }
-        }
-        let renumber = |index: &mut usize| *index = needed.range(..*index).count();
-        self.nodes = needed.iter().map(|index| self.nodes[*index].clone()).collect();
-        self.outputs.iter_mut().for_each(|output| renumber(&mut output.node));
-        for node in &mut self.nodes {
-            node.input.iter_mut().for_each(renumber);
-            if let Operator::Match { with, .. } = &mut node.operator {
-                renumber(with);
-            }
-        }
-    }
-
     /// Whether any source takes quotes, or else trades.
     pub fn takes(&self, quotes: bool) -> bool {
         self.sources().any(|(ticks, _)| (ticks == Ticks::Quotes) == quotes)

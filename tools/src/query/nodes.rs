@@ -299,7 +299,9 @@ impl Maker<'_, '_> {
                 ("close", "last(_)"),
             ])?;
             if has_size {
-                self.own_columns(&[("volume", "sum(size)"), ("vwap", "sum(_ * size) / volume")])?;
+                // Rows without a price must not weigh.
+                let vwap = "sum(_ * size) / sum(if(present(_), size))";
+                self.own_columns(&[("volume", "sum(size)"), ("vwap", vwap)])?;
             }
             self.own_columns(&[("trades", "count()")])?;
         } else if self

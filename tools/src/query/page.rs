@@ -10,7 +10,8 @@ use tickgate_core::record::present;
 use tickgate_core::symbol::Name;
 
 const MAX_SYMBOLS: usize = 12;
-const MAX_ROWS: usize = 20;
+const MAX_ROWS: usize = 1000;
+const ROWS_UNDER_CHARTS: usize = 20;
 const CHARTS_ABREAST: usize = 2;
 /// Series are thinned on a grid of integers.
 const X_SCALE: f64 = 1e6;
@@ -112,7 +113,8 @@ impl Plots {
 
     fn add_to(&self, page: &mut Page) {
         page.section(format!("{}: {} rows", self.output.name, self.rows));
-        for (symbol, (_, series)) in self.symbols.iter().filter(|(_, (rows, _))| *rows > 1) {
+        let drawn: Vec<_> = self.symbols.iter().filter(|(_, (rows, _))| *rows > 1).collect();
+        for (symbol, (_, series)) in &drawn {
             page.subsection(symbol);
             for (plots, series) in
                 self.output.charts.chunks(CHARTS_ABREAST).zip(series.chunks(CHARTS_ABREAST))
@@ -122,18 +124,18 @@ impl Plots {
                 );
             }
         }
-        if self.has_more_symbols {
+        if drawn.len() < self.symbols.len() {
+            page.paragraph("A symbol with only one row has no chart.");
+        }
+        if self.has_more_symbols && !drawn.is_empty() {
             page.paragraph(format!("Only the first {MAX_SYMBOLS} symbols are drawn."));
         }
         if self.rows > 0 {
-            page.subsection(if self.rows > MAX_ROWS as u64 {
-                "The first rows"
-            } else {
-                "All rows"
-            });
+            let most = if drawn.is_empty() { MAX_ROWS } else { ROWS_UNDER_CHARTS };
+            page.subsection(if self.rows > most as u64 { "The first rows" } else { "All rows" });
             let header: Vec<_> =
                 self.output.columns.iter().map(|(name, _)| name.as_str()).collect();
-            page.table(&header, &self.first_rows);
+            page.table(&header, self.first_rows.iter().take(most));
         }
     }
 }

@@ -25,6 +25,8 @@ pub type Checked<T> = Result<T, Mistake>;
 pub struct File<'t> {
     pub text: &'t str,
     pub settings: Vec<(String, String)>,
+    /// The durations that `--set` has made bare numbers.
+    pub unitless: Vec<String>,
 }
 
 impl File<'_> {
@@ -42,6 +44,15 @@ impl File<'_> {
                 Err(format!("{name} needs a value: give --set {name}=…"))
             }
             Some((_, value)) => Ok(value),
+        }
+    }
+
+    /// A setting for an expression, where a bare number would pass for seconds.
+    pub fn literal(&self, name: &str) -> Result<&str, String> {
+        let value = self.setting(name)?;
+        match self.unitless.iter().any(|key| key == name) {
+            true => Err(format!("{name} is a duration: give it a unit, as in {value}h")),
+            false => Ok(value),
         }
     }
 }

@@ -26,7 +26,7 @@ struct Parser<'p, 'r> {
 }
 
 pub fn compile(text: &str, file: &File, scope: &mut Scope) -> Made<Value> {
-    let mut tokens = token::tokens(text, |name| file.setting(name))?;
+    let mut tokens = token::tokens(text, |name| file.literal(name))?;
     tokens.reverse();
     let mut parser = Parser { scope, tokens, depth: 0 };
     let value = parser.expression(0)?;
