@@ -306,6 +306,9 @@ fn a_killed_service_goes_on_from_its_journal_even_if_the_tail_is_torn() {
     assert_reproduced(&tg, &[before, after, later]);
 
     tg.fails(&format!("serve {flags} --greeks"), 2, &["cannot go on with j.tg", "--greeks"]);
+    let rig = Rig::start(&tg, &format!("{flags} --contracts gone.csv"));
+    rig.service.says("--contracts are not read");
+    rig.service.stop();
     let mut damaged = tg.read("j.tg");
     damaged[whole.len() - 300] ^= 1;
     tg.write("j.tg", &damaged);
@@ -399,6 +402,63 @@ fn a_live_query_takes_a_slot_joins_its_feed_and_gives_the_rows_of_a_file() {
     assert_eq!(rig.spot_and_status("A"), "100.49 ok");
     assert_eq!(rig.service.stop().code, Some(0));
     assert_eq!(other.line().unwrap(), "#end,");
+}
+
+#[test]
+fn a_live_query_tells_of_a_schedule_that_it_ignores_and_of_what_it_dropped() {
+    let tg = Tickgate::default();
+    let mut rig = Rig::start(&tg, &format!("{PLAIN} {SMALL} --silence 1h"));
+    rig.client.command("!query price-jump --set threshold=1 --schedule end");
+    rig.send(b'T', "A", 200);
+    rig.client.send("!stop\n");
+    let lines = std::iter::from_fn(|| rig.client.line().filter(|line| line != "#end,"));
+    let notes: Vec<_> = lines.filter(|line| line.starts_with("#note,")).collect();
+    assert!(notes[0].contains("does not apply to the node jumps"), "{notes:?}");
+    assert_eq!(notes[1..], ["#note,jumps: 1 filtered"]);
+}
+
+#[test]
+fn a_symbol_that_looks_like_a_payer_is_warned_of_and_leaves_the_journal_usable() {
+    let tg = Tickgate::default();
+    tg.write("pay.csv", "symbol,ex_date,amount\nM-I,2100-01-04,1\nMI,2100-01-04,2\n");
+    let flags = format!("{PLAIN} {SMALL} --silence 1h --journal j.tg --dividends pay.csv");
+    let mut rig = Rig::start(&tg, &flags);
+    rig.send(b'T', "M.I", 10_000);
+    rig.service.says("\"M.I\" gets nothing of --dividends");
+    let answer = rig.ask("M.I");
+    rig.service.stop();
+    assert_reproduced(&tg, &[answer]);
+}
+
+#[test]
+fn the_book_takes_no_id_twice_and_no_half_of_a_command() {
+    let tg = Tickgate::default();
+    tg.write("book.csv", format!("{HEADER}c,A,put,100,1,0\nc,A,put,90,1,0\n"));
+    tg.fails("serve --contracts book.csv", 2, &["the id \"c\" twice"]);
+    let mut rig = Rig::start(&tg, &format!("{PLAIN} {SMALL}"));
+    rig.client.command("!add c,A,put,100,1,0.05");
+    rig.client.send("!remove c");
+    rig.client.half_close();
+    assert!(rig.client.line().unwrap().contains("needs a newline"));
+    assert_eq!(rig.service.metric("tickgate_pool_used{pool=\"contracts\""), 1.0);
+}
+
+#[test]
+fn a_subscription_is_mapped_and_a_silence_ends_on_the_new_spot() {
+    let tg = Tickgate::default();
+    tg.write("map.csv", "root,underlying\nAB,A.B\n");
+    let mut rig = Rig::start(&tg, &format!("{PLAIN} {SMALL} --symbol-map map.csv --silence 200ms"));
+    rig.client.command("!add c,AB,put,100,1,0.05");
+    rig.client.command("!subscribe AB");
+    rig.send(b'T', "A.B", 10_000);
+    let mut spot_when = |status| {
+        let mut values = std::iter::repeat_with(|| rig.client.row());
+        values.find(|row| row["status"] == status).unwrap()["spot"].clone()
+    };
+    assert_eq!([spot_when("ok"), spot_when("stale")], ["100.0", "100.0"]);
+    rig.send(b'T', "A.B", 12_000);
+    let mut values = std::iter::repeat_with(|| rig.client.row());
+    assert_eq!(values.find(|row| row["status"] == "ok").unwrap()["spot"], "120.0");
 }
 
 #[test]

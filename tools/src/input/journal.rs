@@ -23,8 +23,14 @@ impl Journal {
             events.header().contents == Contents::Journal,
             "{name} is not a journal of `serve`"
         );
-        let notes = serde_json::from_str(events.notes())
+        let notes: JournalNotes = serde_json::from_str(events.notes())
             .with_context(|| format!("{name} does not record a service's settings"))?;
+        if notes.release != env!("CARGO_PKG_VERSION") {
+            let release = notes.release.escape_debug();
+            eprintln!(
+                "warning: tickgate {release} began {name}, and its prices may differ from these"
+            );
+        }
         warn_if_torn(&events);
         Ok(Self { events, notes })
     }

@@ -32,6 +32,11 @@ impl RequestLines {
         Self { shared: Arc::clone(&self.shared), headed: None }
     }
 
+    /// What `--symbol-map` makes of a symbol that is in no row.
+    pub fn mapped(&self, symbol: Name) -> Name {
+        self.shared.roots.mapped(symbol).unwrap_or(symbol)
+    }
+
     /// As [`Self::row`], but the line may be a header, which gives nothing.
     pub fn row_or_header(
         &mut self,

@@ -28,6 +28,24 @@ impl Symbols {
         self.names[number as usize]
     }
 
+    /// Those that differ from `name` only in punctuation, unless it is here itself.
+    pub fn lookalikes(&self, name: &Name) -> Vec<Name> {
+        let near = self.by_capitals.get(&letters(name).to_ascii_uppercase()).into_iter().flatten();
+        let near = near.map(|&number| self.name(number));
+        let alike: Vec<_> = near.filter(|other| letters(other) == letters(name)).collect();
+        if alike.contains(name) { Vec::new() } else { alike }
+    }
+
+    /// For a `name` that cannot be taken for another, since both are in use.
+    pub fn warn_of_lookalike(&self, name: &Name) {
+        if let Some(other) = self.lookalikes(name).first() {
+            let source = self.source;
+            eprintln!(
+                "warning: {name:?} gets nothing of {source}, which has {other:?}: if they are one symbol, spell them alike"
+            );
+        }
+    }
+
     /// The number of `name` itself, or else of the only symbol that differs from it in punctuation.
     ///
     /// A preferred share can look like another stock (MS-I, MSI), so it tells the user once of such a

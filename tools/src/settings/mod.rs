@@ -48,8 +48,8 @@ pub struct JournalNotes {
     pub settings: Settings,
     pub terms: Terms,
     pub room: Room,
-    /// A fingerprint of the book that it started with.
-    pub book: Option<String>,
+    /// The version of tickgate that began it.
+    pub release: String,
 }
 
 /// The sizes of a service's pools, which decide what it answers as `overloaded`.

@@ -79,13 +79,11 @@ impl Terms {
             (Symbols::new(self.payers(), PAYERS), HashSet::<_>::from_iter(symbols));
         let mut holders: HashMap<Name, Vec<u32>> = HashMap::new();
         for (name, number) in symbols.iter().zip(0..) {
-            let payer = payers.find(name)?.map(|payer| payers.name(payer));
-            match payer {
-                Some(payer) if payer != *name && listed.contains(&payer) => {
-                    eprintln!("note: but the inputs have both, so {name:?} gets no dividends");
-                }
-                Some(payer) => holders.entry(payer).or_default().push(number),
-                None => {}
+            let alike = payers.lookalikes(name);
+            if !alike.is_empty() && alike.iter().all(|payer| listed.contains(payer)) {
+                payers.warn_of_lookalike(name);
+            } else if let Some(payer) = payers.find(name)? {
+                holders.entry(payers.name(payer)).or_default().push(number);
             }
         }
         let mut dividends = Vec::new();

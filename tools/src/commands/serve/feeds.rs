@@ -15,6 +15,8 @@ use tickgate_linux::service::Sequencer;
 
 /// Each may hold dozens of ticks, and clients wait meanwhile.
 const PACKETS_PER_ROUND: usize = 32;
+/// Packets that have queued for longer than this go before clients.
+const LAG_MAX_NS: i64 = 1_000_000;
 const DROPS_LOOK_NS: i64 = 1_000_000_000;
 
 #[derive(clap::Args)]
@@ -49,6 +51,8 @@ pub struct Feeds {
     silent: u64,
     /// With its feed, and its packet's time of arrival.
     decoded: Vec<(usize, i64, Message)>,
+    /// How long the latest packet had queued, while others queue behind it.
+    lag_ns: i64,
     kernel_drops: u64,
     drops_looked_ns: i64,
     notices: Notices,
@@ -95,6 +99,7 @@ impl Feeds {
             silence_ns: flags.silence.ns,
             silent: 0,
             decoded: Vec::with_capacity(64 * PACKETS_PER_ROUND),
+            lag_ns: 0,
             kernel_drops: 0,
             drops_looked_ns: 0,
             notices: Notices::default(),
@@ -153,16 +158,19 @@ impl Feeds {
         let (now_ns, most) = (sequencer.wall_ns(), sequencer.room().min(PACKETS_PER_ROUND));
         let (decoder, decoded) = (&mut self.decoder, &mut self.decoded);
         let packets = self.capture.poll(most, |destination, arrival_ns, payload| {
+            self.lag_ns = (now_ns - arrival_ns).max(0);
             let give = |feed, message| decoded.push((feed, arrival_ns, message));
             decoder.packet(destination, payload, arrival_ns, sequencer.symbols(), give);
         })?;
+        if packets < most {
+            self.lag_ns = 0;
+        }
         // While packets queue in the kernel, one of them may yet fill a gap.
         if packets == 0 && most > 0 && decoder.deadline_ns().is_some_and(|at_ns| at_ns <= now_ns) {
             let give = |feed, message| decoded.push((feed, now_ns, message));
             decoder.release(now_ns, sequencer.symbols(), give);
         }
         self.watch_for_trouble(now_ns)?;
-        sequencer.set_silent(self.silent);
         let has_worked = packets > 0 || !self.decoded.is_empty();
         for (feed, arrival_ns, message) in self.decoded.drain(..) {
             let (what, amendment) = match message {
@@ -181,15 +189,23 @@ impl Feeds {
             };
             self.notices.say(now_ns, || words::amendment(what, amendment, sequencer.names()));
         }
+        // Only now, so that the end of a silence reprices the book from the ticks that ended it.
+        sequencer.set_silent(self.silent);
         Ok(has_worked)
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.lag_ns > LAG_MAX_NS
     }
 
     fn watch_for_trouble(&mut self, now_ns: i64) -> Result<(), Error> {
         for (index, source) in self.sources.iter_mut().enumerate().filter(|it| it.1.is_joined) {
             let (counters, name) = (self.decoder.counters(index), &source.feed.name);
             let since_ns = *source.since_ns.get_or_insert(now_ns);
-            let is_silent = now_ns - counters.last_packet_ns.unwrap_or(since_ns) > self.silence_ns;
-            if is_silent != (self.silent >> index & 1 == 1) {
+            let was_silent = self.silent >> index & 1 == 1;
+            let is_silent = now_ns - counters.last_packet_ns.unwrap_or(since_ns) > self.silence_ns
+                || was_silent && counters[Count::Waiting] > 0;
+            if is_silent != was_silent {
                 self.silent ^= 1 << index;
                 self.notices.say(now_ns, || match is_silent {
                     true => format!("warning: {name} is silent, so its symbols are stale"),
@@ -242,6 +258,8 @@ impl Feeds {
         let silent =
             feeds().map(|(index, feed, _)| ([("feed", feed)], (self.silent >> index & 1) as f64));
         page.gauge("tickgate_feed_silent", "1 for a feed that is silent", silent);
+        let lag = [([], self.lag_ns as f64 / 1e9)];
+        page.gauge("tickgate_feed_lag_seconds", "How long packets are queueing in the kernel", lag);
         page.counter(
             "tickgate_kernel_drops_total",
             "Packets that the kernel dropped",

@@ -4,6 +4,7 @@ use super::clients::{Ask, Clients};
 use super::feeds::Feeds;
 use super::queries::Queries;
 use super::watch::Watch;
+use crate::input::Symbols;
 use tickgate_core::pipeline::Progress;
 use tickgate_core::record::Priced;
 use tickgate_core::symbol::Name;
@@ -15,12 +16,21 @@ pub struct Edge {
     queries: Queries,
     clients: Clients,
     watch: Watch,
+    /// The symbols that have dividends, and how many of the table's have been compared with them.
+    payers: Symbols,
+    symbols_seen: usize,
     is_ready: bool,
 }
 
 impl Edge {
-    pub fn new(feeds: Feeds, queries: Queries, clients: Clients, watch: Watch) -> Self {
-        Self { feeds, queries, clients, watch, is_ready: false }
+    pub fn new(
+        feeds: Feeds,
+        queries: Queries,
+        clients: Clients,
+        watch: Watch,
+        payers: Symbols,
+    ) -> Self {
+        Self { feeds, queries, clients, watch, payers, symbols_seen: 0, is_ready: false }
     }
 
     /// Hangs up, and says what the service has done.
@@ -36,12 +46,18 @@ impl Front for Edge {
     fn gather(&mut self, sequencer: &mut Sequencer) -> Result<Progress, Error> {
         if !std::mem::replace(&mut self.is_ready, true) {
             let (symbols, contracts) = (sequencer.names().len() - 1, sequencer.contracts());
+            self.symbols_seen = sequencer.names().len();
             eprintln!("ready, with {symbols} symbols and {contracts} contracts");
         }
-        // Ticks go first, and take none of the clients' room.
+        // Ticks go first. They take the clients' room only when their spots would be old otherwise.
         let room = sequencer.room();
         self.feeds.narrow(|kind| self.queries.take(kind));
         let ticked = self.feeds.poll(sequencer, |tick, names| self.queries.offer(tick, names))?;
+        let room = if self.feeds.is_behind() { room.min(1) } else { room };
+        for name in &sequencer.names()[self.symbols_seen..] {
+            self.payers.warn_of_lookalike(name);
+        }
+        self.symbols_seen = sequencer.names().len();
         let said = self.queries.poll(sequencer.now_ns(), &mut self.clients);
         let asked = self.clients.poll(room, &mut |client, ask| {
             let changed = match ask {

@@ -4,7 +4,7 @@ use crate::input::{self, InputOptions, Journal};
 use crate::machine::Machine;
 use crate::settings::{JournalNotes, Room, Settings, Terms};
 use anyhow::{Context, Result, ensure};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{File, Permissions, TryLockError};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -56,17 +56,15 @@ pub struct Start<'a> {
 impl JournalFlags {
     /// Gives the journal, and its file if it is to be added to.
     pub fn open(&self, start: Start) -> Result<(Journal, Option<File>)> {
-        let book = self.contracts.as_slice();
-        let book = input::open(book, start.input, Some(Contents::Book))?.pop();
         let Some(path) = &self.journal else {
             let name = "a temporary copy of the warm-up and the book".to_owned();
-            let file = self.begin(input::temporary_file()?, name.clone(), book, start)?;
+            let file = self.begin(input::temporary_file()?, name.clone(), start)?;
             return Ok((Journal::new(Reader::new(file, name)?)?, None));
         };
         let name = path.display().to_string();
         if path.exists() {
             let (journal, file) = take(path)?;
-            self.require_same(&journal, book.as_ref(), &start)?;
+            self.require_same(&journal, &start)?;
             return Ok((journal, Some(file)));
         }
         // Under another name at first, or a crash could leave half a warm-up that passes for whole.
@@ -76,14 +74,15 @@ impl JournalFlags {
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder)
             .with_context(cannot_create)?;
-        let file = self.begin(draft.as_file().try_clone()?, name.clone(), book, start)?;
+        let file = self.begin(draft.as_file().try_clone()?, name.clone(), start)?;
         file.sync_all().with_context(cannot_create)?;
         draft.persist_noclobber(path).map_err(|it| it.error).with_context(cannot_create)?;
         File::open(folder).and_then(|folder| folder.sync_all()).with_context(cannot_create)?;
         take(path).map(|(journal, file)| (journal, Some(file)))
     }
 
-    fn begin(&self, file: File, name: String, book: Option<Reader>, start: Start) -> Result<File> {
+    fn begin(&self, file: File, name: String, start: Start) -> Result<File> {
+        let book = input::open(self.contracts.as_slice(), start.input, Some(Contents::Book))?.pop();
         let warmup = input::open_merged(&self.warmup, start.input, Contents::Market)?;
         start.input.columns.require_all_fitted()?;
         // The payers come first of all that can, since dividends go by a symbol's number.
@@ -98,7 +97,7 @@ impl JournalFlags {
         let contracts = book.as_ref().map_or(0, Reader::record_count) as usize;
         let notes = JournalNotes {
             room: self.room(&start, names.len(), contracts)?,
-            book: book.as_ref().map(fingerprint).transpose()?,
+            release: env!("CARGO_PKG_VERSION").to_owned(),
             settings: start.settings.clone(),
             terms: start.terms,
         };
@@ -119,9 +118,14 @@ impl JournalFlags {
             }
         }
         if let Some(book) = book {
-            let numbers = numbers_of(&book);
+            let (numbers, mut ids) = (numbers_of(&book), HashSet::new());
             for contract in book.records::<Request>() {
                 let mut contract = contract?;
+                let id = contract.id;
+                ensure!(
+                    id == Name::EMPTY || ids.insert(id),
+                    "--contracts has the id {id:?} twice: clients change the book by id, so each needs its own"
+                );
                 let symbol = numbers.get(contract.head.symbol as usize).copied();
                 contract.head.symbol = symbol.unwrap_or(Request::ANY_SYMBOL);
                 contract.head.time_ns = last_ns;
@@ -145,7 +149,7 @@ impl JournalFlags {
     }
 
     /// One journal has one set of settings, or a run on it could not repeat every answer.
-    fn require_same(&self, journal: &Journal, book: Option<&Reader>, start: &Start) -> Result<()> {
+    fn require_same(&self, journal: &Journal, start: &Start) -> Result<()> {
         let (then, name) = (&journal.notes, journal.events.name());
         let mut differences = then.settings.flags_unlike(start.settings)?;
         for (flag, then, now) in [
@@ -159,17 +163,14 @@ impl JournalFlags {
         if then.terms != start.terms {
             differences.push("other --rates, --dividends or --variance-time".to_owned());
         }
-        if book.is_some() && book.map(fingerprint).transpose()? != then.book {
-            differences.push("other --contracts".to_owned());
-        }
         ensure!(
             differences.is_empty(),
             "cannot go on with {name}: it was started with {}. Start as it was, or carry it over: \
              --journal NEW --warmup {name} --contracts {name}",
             differences.join("; ")
         );
-        if !self.warmup.is_empty() {
-            eprintln!("note: {name} has begun, so --warmup is not read");
+        if !self.warmup.is_empty() || self.contracts.is_some() {
+            eprintln!("note: {name} has begun, so --warmup and --contracts are not read");
         }
         Ok(())
     }
@@ -182,8 +183,4 @@ fn take(path: &Path) -> Result<(Journal, File)> {
     let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
     ensure!(!is_taken, "another service is writing {name}");
     Ok((Journal::new(Reader::new(file.try_clone()?, name)?)?, file))
-}
-
-fn fingerprint(book: &Reader) -> Result<String> {
-    Ok(format!("{:016x}", book.fingerprint()?))
 }

@@ -9,9 +9,9 @@ mod notices;
 mod queries;
 mod watch;
 
-use crate::input::{InputOptions, Journal};
+use crate::input::{InputOptions, Journal, Symbols};
 use crate::machine::{Load, Machine, advise};
-use crate::settings::{Settings, Simd, TermsOptions, with_estimator};
+use crate::settings::{PAYERS, Settings, Simd, TermsOptions, with_estimator};
 use anyhow::{Result, ensure};
 use clients::{ClientFlags, Clients};
 use feeds::{FeedFlags, Feeds};
@@ -102,7 +102,8 @@ fn serve(
     };
     let service =
         Service { journal: file, sync: args.journal.sync, time_source, feeds: feeds.count() };
-    let mut edge = Edge::new(feeds, queries, clients, watch);
+    let payers = Symbols::new(journal.notes.terms.payers(), PAYERS);
+    let mut edge = Edge::new(feeds, queries, clients, watch, payers);
     let outcome = engine.serve(service, &mut edge, &stop).map_err(advise)?;
     eprintln!("{} results in {:.3} s", outcome.tally.results(), outcome.elapsed.as_secs_f64());
     args.machine.report(&outcome);

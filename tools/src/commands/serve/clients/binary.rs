@@ -28,11 +28,14 @@ const NAME: u8 = 131;
 const OK: u8 = 192;
 const ERROR: u8 = 193;
 
-pub fn parse(record: &[u8; RECORD_BYTES]) -> Result<Message, String> {
+pub fn parse(
+    record: &[u8; RECORD_BYTES],
+    mapped: impl Fn(Name) -> Name,
+) -> Result<Message, String> {
     let id = name(&record[ID], "id")?;
     let symbol = || {
         let symbol = required(name(&record[SYMBOL], "symbol")?, "symbol")?;
-        Ok::<_, String>(Some(symbol).filter(|symbol| symbol.as_str() != "*"))
+        Ok::<_, String>(Some(symbol).filter(|symbol| symbol.as_str() != "*").map(&mapped))
     };
     match record[KIND_AT] {
         PRICE => Message::price(symbol()?, &request(record)?),

@@ -9,7 +9,8 @@ use crate::input::RequestLines;
 use mio::{Token, event::Event};
 use socket2::Socket;
 use std::collections::VecDeque;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
+use std::net::Shutdown;
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
 use tickgate_core::record::Priced;
@@ -111,7 +112,9 @@ impl Client {
                         }
                     }
                 }
-                Some(Piece::Record(record)) => binary::parse(record).map(Some),
+                Some(Piece::Record(record)) => {
+                    binary::parse(record, |it| self.rows.mapped(it)).map(Some)
+                }
                 Some(Piece::Bad(cause)) => Err(cause),
                 None if mem::replace(&mut has_read, true) => return,
                 None => {
@@ -215,6 +218,19 @@ impl Client {
             return Err(format!("it is behind on more than {MAX_HELD} values of the book"));
         }
         Ok(())
+    }
+
+    /// Closing on unread input would reset the connection, and lose the answers that are on their
+    /// way. So this ends the output and throws input away. False once the client has closed too.
+    pub fn linger(&self) -> bool {
+        let _ = self.socket.shutdown(Shutdown::Write);
+        (&self.socket)
+            .read(&mut [0; 1 << 16])
+            .map_or_else(|it| it.kind() == ErrorKind::WouldBlock, |bytes| bytes > 0)
+    }
+
+    pub fn has_input(&self) -> bool {
+        self.has_input
     }
 
     pub fn is_done(&self) -> bool {

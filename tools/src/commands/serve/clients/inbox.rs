@@ -108,6 +108,9 @@ impl Inbox {
                 Piece::Bad(format!("it is longer than {MAX_LINE_BYTES} bytes"))
             } else if ending.is_none() && self.flow == Flow::Broken {
                 Piece::Bad("the connection broke before its end".to_owned())
+            } else if ending.is_none() && unread.starts_with(b"!") {
+                // A client that is killed looks like one that has finished, and the book is everyone's.
+                Piece::Bad("a command needs a newline, to show that it is whole".to_owned())
             } else {
                 Piece::Line(&self.buffer[line])
             });

@@ -243,13 +243,18 @@ impl Clients {
             Instant::now() < deadline
         };
         self.doors.clear();
-        self.flush();
+        self.catch_up();
         while !self.to_write.is_empty() && goes_on() {
             self.catch_up();
         }
-        for mut client in std::mem::take(&mut self.clients).into_values() {
+        self.clients.retain(|_, client| {
             self.desk.counts.undelivered += client.outbox.discard();
+            client.has_input()
+        });
+        while !self.clients.is_empty() && goes_on() {
+            self.clients.retain(|_, client| client.linger());
         }
+        self.clients.clear();
         self.subscribers.clear();
         while !self.is_stdout_written() && goes_on() {}
         self.stdio.take().map_or(Ok(()), Stdio::finish)

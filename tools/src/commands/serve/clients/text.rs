@@ -25,8 +25,8 @@ pub fn parse(line: &[u8], rows: &mut RequestLines) -> Result<Option<Message>, St
             Message::add(symbol, &request)?
         }
         b"remove" => Message::remove(name(text()?, "id")?)?,
-        b"subscribe" => Message::Subscribe(symbols(text()?)?),
-        b"unsubscribe" => Message::Unsubscribe(symbols(text()?)?),
+        b"subscribe" => Message::Subscribe(symbols(text()?, rows)?),
+        b"unsubscribe" => Message::Unsubscribe(symbols(text()?, rows)?),
         b"query" => Message::Ask(Ask::Query(text()?.to_owned())),
         b"stop" => Message::Ask(Ask::Stop),
         b"name" => Message::Name(name(text()?, "name")?),
@@ -44,7 +44,7 @@ fn name(text: &str, what: &str) -> Result<Name, String> {
     required(name.map_err(|cause| format!("the {what} cannot be kept: {cause}"))?, what)
 }
 
-fn symbols(text: &str) -> Result<Vec<Name>, String> {
+fn symbols(text: &str, rows: &RequestLines) -> Result<Vec<Name>, String> {
     if matches!(text.trim(), "" | "*") {
         return Ok(Vec::new());
     }
@@ -53,7 +53,7 @@ fn symbols(text: &str) -> Result<Vec<Name>, String> {
         text if text.contains(' ') && !text.starts_with('"') => {
             Err("part symbols with commas, and quote one that has a blank in it".to_owned())
         }
-        text => name(text, "symbol"),
+        text => name(text, "symbol").map(|symbol| rows.mapped(symbol)),
     };
     text.split(',').map(symbol).collect()
 }

@@ -89,6 +89,9 @@ impl Job {
                 .chain(output.columns().into_iter().map(|it| it.name));
             csv.append(header.map(Cell::Text), &mut lines);
         }
+        for note in &self.query.notes {
+            csv.append(["#note", note].map(Cell::Text), &mut lines);
+        }
         let (mut floor_ns, mut ending, mut scratch) = (i64::MIN, None, String::new());
         loop {
             while ending.is_none() && !ticks_in.is_full() {
@@ -134,6 +137,9 @@ impl Job {
             }
             let is_last = progress == Progress::Done;
             if is_last {
+                for losses in self.query.losses(&statuses(&self.query, &self.status)) {
+                    csv.append(["#note", &losses].map(Cell::Text), &mut lines);
+                }
                 csv.append(["#end", ending.unwrap_or_default()].map(Cell::Text), &mut lines);
             }
             if !lines.is_empty() {
