@@ -1,0 +1,97 @@
+"""Races `bars` and `vwap` against Polars, and times StatCloud's cases at three sizes of market."""
+
+import argparse
+import tempfile
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import built_in
+import numpy as np
+import polars as pl
+from command import Market
+from polars import col
+
+ROUNDS = 7
+# A stock's ticks in one day.
+TRADES_EACH, QUOTES_EACH = 10_000, 40_000
+SESSION_NS = 23_400 * 10**9
+OPEN_NS = 1_704_205_800 * 10**9
+
+
+def best_seconds(*works: Callable[[], object]) -> list[float]:
+    """They take turns, so that a slow spell of the machine falls on all."""
+    rounds = [[timeit.timeit(work, number=1) for work in works] for _ in range(ROUNDS)]
+    return [min(times) for times in zip(*rounds)]
+
+
+def query(market: Market, *arguments: str) -> Callable[[], object]:
+    return partial(market.run, "query", *arguments, "--market", market.tg, "-o", "/dev/null")
+
+
+def rolling_vwap(trades: pl.LazyFrame) -> pl.LazyFrame:
+    """The usual way, though a trade's window then holds later ones of the same time."""
+    value, volume = (
+        terms.rolling_sum_by("ts", "5m").over("symbol")
+        for terms in [col("price") * col("size"), col("size")]
+    )
+    return built_in.sales(trades, value, volume)
+
+
+PEERS: dict[str, list[Callable[[pl.LazyFrame], pl.LazyFrame]]] = {
+    "bars": [built_in.bars],
+    "vwap": [built_in.vwap, rolling_vwap],
+}
+
+
+def race(market: Market) -> None:
+    ticks = market.ticks("trade")
+    # Polars is spared the reading and the filter.
+    trades = ticks.filter(col("regular").cast(pl.Boolean)).drop("regular").rechunk().lazy()
+    coded = trades.with_columns(col("symbol").cast(pl.Categorical)).collect().lazy()
+    print(f"{ticks.height:,} ticks\n\n| Query | tickgate | Polars | Ratio |\n|---|---|---|---|")
+    for name, ways in PEERS.items():
+        peers = [way(frame).collect for way in ways for frame in [trades, coded]]
+        ours, *theirs = best_seconds(query(market, name), *peers)
+        cells = [f"{it * 1e9 / ticks.height:.1f} ns" for it in [ours, min(theirs)]]
+        print(f"| `{name}` | {' | '.join(cells)} | {min(theirs) / ours:.1f}× |", flush=True)
+
+
+def made_up_day(symbols: int, kind: str) -> pl.DataFrame:
+    rng, each = np.random.default_rng(symbols), TRADES_EACH if kind == "trade" else QUOTES_EACH
+    times = np.sort(rng.integers(OPEN_NS, OPEN_NS + SESSION_NS, (symbols, each)))
+    prices = (100 * np.exp(rng.normal(0, 1e-4, (symbols, each)).cumsum(axis=1))).round(2).ravel()
+    names = pl.Series([f"S{nth}" for nth in range(symbols)]).gather(np.arange(symbols).repeat(each))
+    ticks = pl.DataFrame({"ts": times.ravel(), "symbol": names, "price": prices, "size": 100})
+    if kind == "trade":
+        return ticks
+    ask = col("price") + 0.01
+    return ticks.select("ts", "symbol", bid="price", bid_size="size", ask=ask, ask_size="size")
+
+
+def scale(tickgate: Path, folder: Path) -> None:
+    print("\n| Ticks | Symbols | `volatility`, a tick | `arima`, a stock |\n|---|---|---|---|")
+    for kind in ["trade", "quote"]:
+        for symbols in [10, 100, 500]:
+            day = made_up_day(symbols, kind)
+            day.write_parquet(folder / "day.parquet")
+            market = Market(tickgate, folder, folder / "day.parquet")
+            works = (query(market, name, f"--set=kind={kind}") for name in ["volatility", "arima"])
+            flow, fit = best_seconds(*works)
+            cells = f"{flow * 1e9 / day.height:.0f} ns | {fit * 1e3 / symbols:.1f} ms"
+            print(f"| {kind}s | {symbols} | {cells} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tickgate", type=Path, help="a release build of the command")
+    parser.add_argument("trades", type=Path, nargs="*", help="by default a made-up day")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        race(Market(args.tickgate, Path(folder), *(args.trades or ["--synthetic", 1_705_386])))
+        scale(args.tickgate, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
