@@ -1,7 +1,8 @@
 //! Aggregates as mergeable summaries: sliding in the windows' queues, or in a group's words.
 
-use super::code::Registers;
+use super::batch::{Batch, Rows};
 use super::ranks::Ranks;
+use super::timers::bits;
 use super::{Aggregate, Register};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::record::ABSENT;
@@ -9,9 +10,8 @@ use crate::window::{Merge, Pane, Panes, PanesFull, Queue};
 
 /// A way to sum up rows in `N` words.
 trait Summing<const N: usize>: Merge<Summary = [f64; N]> + Copy {
-    /// The row in `registers`, which came at `seconds` on its symbol's own scale.
-    fn one(&self, registers: &Registers, seconds: f64) -> [f64; N];
-    fn give(&self, summary: &[f64; N], seconds: f64, registers: &mut Registers);
+    fn one(&self, batch: &Batch, row: usize) -> [f64; N];
+    fn give(&self, summary: &[f64; N], batch: &mut Batch, row: usize);
 }
 
 #[derive(Clone, Copy)]
@@ -29,13 +29,13 @@ impl Merge for Sums {
 
 impl Summing<2> for Sums {
     #[inline]
-    fn one(&self, registers: &Registers, _: f64) -> [f64; 2] {
-        self.0.map(|of| if registers[of].is_nan() { 0.0 } else { registers[of] })
+    fn one(&self, batch: &Batch, row: usize) -> [f64; 2] {
+        self.0.map(|of| batch.registers[of][row]).map(|it| if it.is_nan() { 0.0 } else { it })
     }
 
     #[inline]
-    fn give(&self, sums: &[f64; 2], _: f64, registers: &mut Registers) {
-        registers.put(self.1, *sums);
+    fn give(&self, sums: &[f64; 2], batch: &mut Batch, row: usize) {
+        batch.registers.put(self.1, row, *sums);
     }
 }
 
@@ -63,13 +63,13 @@ impl Merge for Range {
 
 impl Summing<4> for Range {
     #[inline]
-    fn one(&self, registers: &Registers, _: f64) -> [f64; 4] {
-        [registers[self.0]; 4]
+    fn one(&self, batch: &Batch, row: usize) -> [f64; 4] {
+        [batch.registers[self.0][row]; 4]
     }
 
     #[inline]
-    fn give(&self, range: &[f64; 4], _: f64, registers: &mut Registers) {
-        registers.put(self.1, *range);
+    fn give(&self, range: &[f64; 4], batch: &mut Batch, row: usize) {
+        batch.registers.put(self.1, row, *range);
     }
 }
 
@@ -101,14 +101,18 @@ impl Merge for Moments {
 
 impl Summing<6> for Moments {
     #[inline]
-    fn one(&self, registers: &Registers, seconds: f64) -> [f64; 6] {
-        let value = registers[self.0];
-        if value.is_nan() { Self::EMPTY } else { [1.0, seconds, value, 0.0, 0.0, 0.0] }
+    fn one(&self, batch: &Batch, row: usize) -> [f64; 6] {
+        let value = batch.registers[self.0][row];
+        if value.is_nan() { Self::EMPTY } else { [1.0, batch.seconds[row], value, 0.0, 0.0, 0.0] }
     }
 
-    fn give(&self, &[count, t, x, tt, tx, xx]: &[f64; 6], seconds: f64, registers: &mut Registers) {
+    fn give(&self, &[count, t, x, tt, tx, xx]: &[f64; 6], batch: &mut Batch, row: usize) {
         let variance = if count > 1.0 { xx / (count - 1.0) } else { ABSENT };
-        registers.put(self.1, [variance, tx / tt, x + tx / tt * (seconds - t)]);
+        batch.registers.put(
+            self.1,
+            row,
+            [variance, tx / tt, x + tx / tt * (batch.seconds[row] - t)],
+        );
     }
 }
 
@@ -133,47 +137,58 @@ macro_rules! with_summing {
     };
 }
 
-/// The words of a group: its rows, then each aggregate's summary.
+/// What is to be done for each row.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    /// Whether the row joins its window or group, which otherwise only moves on.
+    pub takes: bool,
+    /// Whether the aggregates are then written to its registers.
+    pub gives: bool,
+}
+
+const fn empty_of<S: Summing<N>, const N: usize>(_: S) -> [f64; N] {
+    S::EMPTY
+}
+
+/// The words of a group: whether it has started, then each aggregate's summary.
 pub(super) fn group_words(aggregates: &[Aggregate]) -> usize {
-    fn words<const N: usize>(_: impl Summing<N>) -> usize {
-        N
-    }
-    1 + aggregates.iter().map(|aggregate| with_summing!(*aggregate, |it| words(it))).sum::<usize>()
+    let words = |aggregate: &Aggregate| with_summing!(*aggregate, |it| empty_of(it).len());
+    1 + aggregates.iter().map(words).sum::<usize>()
 }
 
-#[inline(always)]
-fn next_words<'g, const N: usize>(rest: &mut &'g mut [f64]) -> &'g mut [f64; N] {
-    let (words, others) = core::mem::take(rest).split_first_chunk_mut().expect("a whole group");
-    *rest = others;
-    words
-}
-
-#[inline(always)]
-pub(super) fn add_to_group(
-    aggregates: &[Aggregate],
-    mut group: &mut [f64],
-    registers: &Registers,
-    seconds: f64,
-) {
-    let [rows] = next_words(&mut group);
+#[inline(never)]
+pub(super) fn start_group(aggregates: &[Aggregate], group: &mut [f64]) {
+    let mut words = group[1..].iter_mut();
     for aggregate in aggregates {
         with_summing!(*aggregate, |it| {
-            let (summary, one) = (next_words(&mut group), it.one(registers, seconds));
-            *summary = if *rows == 0.0 { one } else { it.merge(summary, &one) };
+            empty_of(it).into_iter().zip(&mut words).for_each(|(empty, word)| *word = empty)
         });
     }
-    *rows += 1.0;
 }
 
-pub(super) fn give_group(
+/// Each row's group is at its position among `words`.
+pub(super) fn update_groups(
     aggregates: &[Aggregate],
-    group: &mut [f64],
-    registers: &mut Registers,
-    seconds: f64,
+    words: &mut [f64],
+    batch: &mut Batch,
+    rows: Rows,
+    turn: Turn,
 ) {
-    let mut rest = &mut group[1..];
+    let mut first = 1;
     for aggregate in aggregates {
-        with_summing!(*aggregate, |it| it.give(next_words(&mut rest), seconds, registers));
+        with_summing!(*aggregate, |it| {
+            for row in bits(rows) {
+                let start = batch.positions[row] as usize + first;
+                let summary = words[start..].first_chunk_mut().expect("a whole group");
+                if turn.takes {
+                    *summary = it.merge(summary, &it.one(batch, row));
+                }
+                if turn.gives {
+                    it.give(summary, batch, row);
+                }
+            }
+            first += empty_of(it).len();
+        });
     }
 }
 
@@ -203,31 +218,32 @@ impl<'m, S: Summing<N>, const N: usize> Queues<'m, S, N> {
         Ok(Self { summing, panes: Panes::new(arena, capacity, seats, S::EMPTY)?, queues })
     }
 
-    #[inline(always)]
-    fn slide(&mut self, at: Place, entering: Option<(&Registers, i64)>) -> Result<(), PanesFull> {
-        let queue = &mut self.queues[at.seat];
-        while queue.oldest_leaves_at() <= at.position {
-            queue.pop(&mut self.panes, &self.summing);
+    #[inline(never)]
+    fn slide(
+        &mut self,
+        batch: &mut Batch,
+        rows: Rows,
+        length: i64,
+        turn: Turn,
+    ) -> Result<(), PanesFull> {
+        let summing = self.summing;
+        for row in bits(rows) {
+            let (queue, position) =
+                (&mut self.queues[batch.seats[row] as usize], batch.positions[row]);
+            while queue.oldest_leaves_at() <= position {
+                queue.pop(&mut self.panes, &summing);
+            }
+            if turn.takes {
+                let (summary, leaves_at) =
+                    (summing.one(batch, row), position.saturating_add(length));
+                queue.push(Pane { summary, leaves_at }, &mut self.panes, &summing)?;
+            }
+            if turn.gives {
+                summing.give(&queue.summary(&self.panes, &summing), batch, row);
+            }
         }
-        let Some((registers, leaves_at)) = entering else { return Ok(()) };
-        let summary = self.summing.one(registers, at.seconds);
-        queue.push(Pane { summary, leaves_at }, &mut self.panes, &self.summing)
+        Ok(())
     }
-
-    #[inline(always)]
-    fn give(&self, at: Place, registers: &mut Registers) {
-        let summary = self.queues[at.seat].summary(&self.panes, &self.summing);
-        self.summing.give(&summary, at.seconds, registers);
-    }
-}
-
-/// Where a symbol's window ends.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub seat: usize,
-    /// A time or a count of rows, below `i64::MAX`.
-    pub position: i64,
-    pub seconds: f64,
 }
 
 /// One aggregate of every symbol's window.
@@ -268,40 +284,32 @@ impl<'m> Sliding<'m> {
         })
     }
 
-    /// Moves a window on, and adds any row that is `entering`, with the position at which it leaves.
-    #[inline(always)]
+    /// Moves each row's window, which is so long, on to its position. That is below `i64::MAX`.
     pub fn slide(
         &mut self,
-        at: Place,
-        entering: Option<(&Registers, i64)>,
+        batch: &mut Batch,
+        rows: Rows,
+        length: i64,
+        turn: Turn,
     ) -> Result<(), PanesFull> {
         match self {
-            Self::Sums(queues) => queues.slide(at, entering),
-            Self::Range(queues) => queues.slide(at, entering),
-            Self::Moments(queues) => queues.slide(at, entering),
-            Self::Ranks { ranks, of, .. } => {
-                ranks.expire(at.seat, at.position);
-                let entering = entering.filter(|(registers, _)| !registers[*of].is_nan());
-                entering.map_or(Ok(()), |(registers, leaves_at)| {
-                    ranks.push(at.seat, registers[*of], leaves_at)
-                })
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn give(&self, at: Place, registers: &mut Registers) {
-        match self {
-            Self::Sums(queues) => queues.give(at, registers),
-            Self::Range(queues) => queues.give(at, registers),
-            Self::Moments(queues) => queues.give(at, registers),
-            Self::Ranks { ranks, to, with_mad, .. } => {
-                let median = ranks.median(at.seat);
-                registers.put(
-                    *to,
-                    [median, if *with_mad { ranks.mad(at.seat, median) } else { ABSENT }],
-                );
-            }
+            Self::Sums(queues) => queues.slide(batch, rows, length, turn),
+            Self::Range(queues) => queues.slide(batch, rows, length, turn),
+            Self::Moments(queues) => queues.slide(batch, rows, length, turn),
+            Self::Ranks { ranks, of, to, with_mad } => bits(rows).try_for_each(|row| {
+                let (seat, position) = (batch.seats[row] as usize, batch.positions[row]);
+                ranks.expire(seat, position);
+                let value = batch.registers[*of][row];
+                if turn.takes && !value.is_nan() {
+                    ranks.push(seat, value, position.saturating_add(length))?;
+                }
+                if turn.gives {
+                    let median = ranks.median(seat);
+                    let mad = if *with_mad { ranks.mad(seat, median) } else { ABSENT };
+                    batch.registers.put(*to, row, [median, mad]);
+                }
+                Ok(())
+            }),
         }
     }
 }

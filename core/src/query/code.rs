@@ -1,10 +1,12 @@
 //! Expressions, as instructions on registers.
 
-use super::{Dropped, Register, ZoneOffset};
+use super::batch::{Batch, Rows, States, finite, keep_time, kept_time};
+use super::timers::bits;
+use super::{Dropped, NodeStatus, Register};
 use crate::record::ABSENT;
-use core::ops::{Index, IndexMut};
 
-pub(super) const DAY_NS: i64 = 86_400_000_000_000;
+/// The rows that plain arithmetic takes at once, wanted or not, which lets it be vectorized.
+const CHUNK_ROWS: usize = 8;
 
 /// One operation. A result that is not finite is absent, and so is most that is made from one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,70 +74,9 @@ pub enum Binary {
     Coalesce,
 }
 
-pub(super) struct Registers(pub [f64; 1 << Register::BITS]);
-
-impl Registers {
-    /// Writes `values` from `to` on.
-    #[inline]
-    pub fn put(&mut self, to: Register, values: impl IntoIterator<Item = f64>) {
-        for (value, nth) in values.into_iter().zip(0..) {
-            self[to.wrapping_add(nth)] = finite(value);
-        }
-    }
-}
-
-impl Index<Register> for Registers {
-    type Output = f64;
-
-    #[inline]
-    fn index(&self, register: Register) -> &f64 {
-        &self.0[usize::from(register)]
-    }
-}
-
-impl IndexMut<Register> for Registers {
-    #[inline]
-    fn index_mut(&mut self, register: Register) -> &mut f64 {
-        &mut self.0[usize::from(register)]
-    }
-}
-
-/// The row that a step is about.
-pub(super) struct Step<'p> {
-    pub registers: Registers,
-    /// When it became known.
-    pub now_ns: i64,
-    /// Its `ts`, which for a bar is its start.
-    pub stamp_ns: i64,
-    pub zone: &'p [ZoneOffset],
-}
-
-impl Step<'_> {
-    pub fn time_of_day_ns(&self) -> i64 {
-        let changes = &self.zone[..self.zone.partition_point(|it| it.from_ns <= self.stamp_ns)];
-        self.stamp_ns.saturating_add(changes.last().map_or(0, |it| it.offset_ns)).rem_euclid(DAY_NS)
-    }
-}
-
-/// A time in a word of state, where zero stands for none.
-#[inline]
-pub(super) fn keep_time(time_ns: i64) -> f64 {
-    f64::from_bits((time_ns ^ i64::MIN) as u64)
-}
-
-#[inline]
-pub(super) fn kept_time(word: f64) -> Option<i64> {
-    (word.to_bits() != 0).then_some(word.to_bits() as i64 ^ i64::MIN)
-}
-
-#[inline]
-fn finite(value: f64) -> f64 {
-    if value.is_finite() { value } else { ABSENT }
-}
-
 #[inline]
 fn truth(holds: bool) -> f64 {
-    f64::from(u8::from(holds))
+    if holds { 1.0 } else { 0.0 }
 }
 
 /// The words that `code` keeps for each symbol. They start as zeros.
@@ -155,37 +96,74 @@ impl Instruction {
     }
 }
 
-#[inline(always)]
+/// Gives those of `rows` that are kept, and counts the others in `status`.
 pub(super) fn run(
     code: &[Instruction],
-    step: &mut Step,
-    mut state: &mut [f64],
-) -> Result<(), Dropped> {
+    batch: &mut Batch,
+    mut rows: Rows,
+    mut states: States,
+    status: &mut NodeStatus,
+) -> Rows {
     for instruction in code {
-        let values = &mut step.registers;
         match *instruction {
-            Instruction::Unary { op, a, to } => values[to] = finite(op.of(values[a])),
-            Instruction::Binary { op, a, b, to } => {
-                values[to] = finite(op.of(values[a], values[b]))
-            }
+            Instruction::Unary { op, a, to } => op.run(batch, rows, a, to),
+            Instruction::Binary { op, a, b, to } => op.run(batch, rows, [a, b], to),
             Instruction::Choose { test, a, b, to } => {
-                let chosen = values[if values[test] == 1.0 { a } else { b }];
-                values[to] = if values[test].is_nan() { ABSENT } else { chosen };
+                map_all(batch, [test, a, b], to, |[test, a, b]| {
+                    let chosen = if test == 1.0 { a } else { b };
+                    if test.is_nan() { ABSENT } else { chosen }
+                })
             }
-            Instruction::Keep { test, otherwise } if values[test] != 1.0 => return Err(otherwise),
-            Instruction::Keep { .. } => {}
+            Instruction::Keep { test, otherwise } => {
+                let tests = batch.registers[test][..batch.len].iter();
+                let kept = rows & tests.rfold(0, |rows, it| rows << 1 | Rows::from(*it == 1.0));
+                status.dropped[otherwise as usize] += u64::from((rows ^ kept).count_ones());
+                rows = kept;
+            }
             _ => {
-                let own = state.split_off_mut(..instruction.words());
-                remember(instruction, step, own.expect("the state was sized by the code"));
+                for row in bits(rows) {
+                    let state = states.run_of(batch.seats[row], instruction.words());
+                    remember(instruction, batch, row, state);
+                }
+                states.first += instruction.words();
             }
         }
     }
-    Ok(())
+    rows
+}
+
+#[inline(always)]
+fn map_all<const N: usize>(
+    batch: &mut Batch,
+    of: [Register; N],
+    to: Register,
+    op: impl Fn([f64; N]) -> f64,
+) {
+    for chunk in 0..batch.len.div_ceil(CHUNK_ROWS) {
+        let of = of.map(|register| batch.registers[register].as_chunks::<CHUNK_ROWS>().0[chunk]);
+        batch.registers[to].as_chunks_mut::<CHUNK_ROWS>().0[chunk] =
+            core::array::from_fn(|row| op(core::array::from_fn(|nth| of[nth][row])));
+    }
+}
+
+/// For an `op` that is too dear to waste.
+#[inline(always)]
+fn map_each<const N: usize>(
+    batch: &mut Batch,
+    rows: Rows,
+    of: [Register; N],
+    to: Register,
+    op: impl Fn([f64; N]) -> f64,
+) {
+    for row in bits(rows) {
+        batch.registers[to][row] = finite(op(of.map(|register| batch.registers[register][row])));
+    }
 }
 
 /// Runs an instruction that needs more than the registers.
-fn remember(instruction: &Instruction, step: &mut Step, state: &mut [f64]) {
-    let now_ns = step.now_ns;
+#[inline(always)]
+fn remember(instruction: &Instruction, batch: &mut Batch, row: usize, state: &mut [f64]) {
+    let now_ns = batch.now_ns[row];
     let since_ns = |word: &mut f64| {
         kept_time(core::mem::replace(word, keep_time(now_ns)))
             .map(|then| now_ns.abs_diff(then) as f64)
@@ -193,15 +171,15 @@ fn remember(instruction: &Instruction, step: &mut Step, state: &mut [f64]) {
     match (*instruction, state) {
         (Instruction::Lag { a, to, .. }, [seen, ring @ ..]) => {
             let (place, is_full) = (*seen as usize % ring.len(), *seen >= ring.len() as f64);
-            let old = core::mem::replace(&mut ring[place], step.registers[a]);
-            step.registers[to] = if is_full { old } else { ABSENT };
+            let old = core::mem::replace(&mut ring[place], batch.registers[a][row]);
+            batch.registers[to][row] = if is_full { old } else { ABSENT };
             *seen += 1.0;
         }
         (Instruction::Elapsed { to }, [last]) => {
-            step.registers[to] = since_ns(last).map_or(ABSENT, |ns| ns / 1e9);
+            batch.registers[to][row] = since_ns(last).map_or(ABSENT, |ns| ns / 1e9);
         }
         (Instruction::TimeOfDay { to }, _) => {
-            step.registers[to] = step.time_of_day_ns() as f64 / 1e9
+            batch.registers[to][row] = batch.time_of_day_ns(row) as f64 / 1e9
         }
         // `pairs` is (Σw)² − Σw² over Σw, kept as such since the difference would cancel.
         (Instruction::Weighted { a, decay, to }, [last, weight, pairs, mean, squares]) => {
@@ -210,7 +188,7 @@ fn remember(instruction: &Instruction, step: &mut Step, state: &mut [f64]) {
                 Decay::HalfLifeNs(half_ns) => libm::exp2(-since_ns(last).unwrap_or(0.0) / half_ns),
             };
             [*weight, *pairs, *squares] = [*weight, *pairs, *squares].map(|it| it * factor);
-            let value = step.registers[a];
+            let value = batch.registers[a][row];
             if !value.is_nan() {
                 let (gap, older_share) = (value - *mean, *weight / (*weight + 1.0));
                 *mean = value - gap * older_share;
@@ -218,47 +196,56 @@ fn remember(instruction: &Instruction, step: &mut Step, state: &mut [f64]) {
                 *pairs = (*pairs + 2.0) * older_share;
                 *weight += 1.0;
             }
-            step.registers.put(to, [if *weight > 0.0 { *mean } else { ABSENT }, *squares / *pairs]);
+            batch.registers.put(
+                to,
+                row,
+                [if *weight > 0.0 { *mean } else { ABSENT }, *squares / *pairs],
+            );
         }
         _ => unreachable!("the others need only the registers"),
     }
 }
 
 impl Unary {
-    #[inline]
-    fn of(self, a: f64) -> f64 {
-        match self {
-            Self::Abs => a.abs(),
-            Self::Sqrt => libm::sqrt(a),
-            Self::Ln => libm::log(a),
-            Self::Exp => libm::exp(a),
-            Self::Floor => libm::floor(a),
-            Self::Present => truth(!a.is_nan()),
-        }
+    fn run(self, batch: &mut Batch, rows: Rows, a: Register, to: Register) {
+        let function = match self {
+            Self::Abs => return map_all(batch, [a], to, |[a]| a.abs()),
+            Self::Present => return map_all(batch, [a], to, |[a]| truth(!a.is_nan())),
+            Self::Sqrt => libm::sqrt,
+            Self::Ln => libm::log,
+            Self::Exp => libm::exp,
+            Self::Floor => libm::floor,
+        };
+        map_each(batch, rows, [a], to, |[a]| function(a));
     }
 }
 
 impl Binary {
-    #[inline(always)]
-    fn of(self, a: f64, b: f64) -> f64 {
-        let if_both = |value| if a.is_nan() || b.is_nan() { ABSENT } else { value };
+    fn run(self, batch: &mut Batch, rows: Rows, of: [Register; 2], to: Register) {
+        let if_both =
+            |[a, b]: [f64; 2], value| if a.is_nan() | b.is_nan() { ABSENT } else { value };
         match self {
-            Self::Add => a + b,
-            Self::Subtract => a - b,
-            Self::Multiply => a * b,
-            Self::Divide => a / b,
-            Self::Power => if_both(libm::pow(a, b)),
-            Self::Least => if_both(if b < a { b } else { a }),
-            Self::Greatest => if_both(if b > a { b } else { a }),
-            Self::Below => if_both(truth(a < b)),
-            Self::AtMost => if_both(truth(a <= b)),
-            Self::Equal => if_both(truth(a == b)),
-            Self::And if a == 0.0 || b == 0.0 => 0.0,
-            Self::And => if_both(1.0),
-            Self::Or if a == 1.0 || b == 1.0 => 1.0,
-            Self::Or => if_both(0.0),
-            Self::Coalesce if a.is_nan() => b,
-            Self::Coalesce => a,
+            Self::Add => map_all(batch, of, to, |[a, b]| finite(a + b)),
+            Self::Subtract => map_all(batch, of, to, |[a, b]| finite(a - b)),
+            Self::Multiply => map_all(batch, of, to, |[a, b]| finite(a * b)),
+            Self::Divide => map_all(batch, of, to, |[a, b]| finite(a / b)),
+            Self::Power => map_each(batch, rows, of, to, |[a, b]| if_both([a, b], libm::pow(a, b))),
+            Self::Least => {
+                map_all(batch, of, to, |[a, b]| if_both([a, b], if b < a { b } else { a }))
+            }
+            Self::Greatest => {
+                map_all(batch, of, to, |[a, b]| if_both([a, b], if b > a { b } else { a }))
+            }
+            Self::Below => map_all(batch, of, to, |[a, b]| if_both([a, b], truth(a < b))),
+            Self::AtMost => map_all(batch, of, to, |[a, b]| if_both([a, b], truth(a <= b))),
+            Self::Equal => map_all(batch, of, to, |[a, b]| if_both([a, b], truth(a == b))),
+            Self::And => {
+                map_all(batch, of, to, |it| if it.contains(&0.0) { 0.0 } else { if_both(it, 1.0) })
+            }
+            Self::Or => {
+                map_all(batch, of, to, |it| if it.contains(&1.0) { 1.0 } else { if_both(it, 0.0) })
+            }
+            Self::Coalesce => map_all(batch, of, to, |[a, b]| if a.is_nan() { b } else { a }),
         }
     }
 }

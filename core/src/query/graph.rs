@@ -1,6 +1,7 @@
-//! One worker's nodes and symbols, and the steps that take a row through them.
+//! One worker's nodes and symbols, and how a batch of rows goes through them.
 
-use super::code::{self, Registers, Step, keep_time, kept_time};
+use super::batch::{BATCH_ROWS, Batch, Rows, States, keep_time, kept_time};
+use super::code;
 use super::operator::Working;
 use super::timers::{Timer, bits};
 use super::{
@@ -9,8 +10,7 @@ use super::{
 };
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::pool::NIL;
-use crate::record::{ABSENT, Kind, Tick};
-use core::ops::Range;
+use crate::record::{ABSENT, Kind, Record, Tick};
 
 /// A node that waits for a timer keeps whether it has fresh input, that row's two times, and then
 /// its held registers.
@@ -22,14 +22,12 @@ struct Running<'m> {
     held: &'m [Register],
     working: Working<'m>,
     timer: Option<Timer>,
-    /// A bit for its input, for the node that it matches with, and for the nodes that read it.
-    input: u64,
-    other: u64,
-    readers: u64,
-    /// The source that its input comes from.
-    source: usize,
-    /// Its places in a symbol's state: for `before`, the operator, `after`, and what it holds.
-    words: [Range<usize>; 4],
+    /// Its input, and the node that it matches with.
+    reads: [Option<u8>; 2],
+    /// Where its words start in a symbol's state.
+    words: Words,
+    /// The word that has the time of its source's latest row.
+    ticked_word: usize,
     /// A bit for each symbol that its timer is to visit.
     waiting: &'m mut [u64],
     /// The symbols whose input it has yet to give a row for.
@@ -37,18 +35,28 @@ struct Running<'m> {
     status: NodeStatus,
 }
 
+#[derive(Clone, Copy)]
+struct Words {
+    before: usize,
+    operator: usize,
+    after: usize,
+    hold: usize,
+}
+
 pub(super) struct Graph<'m> {
     nodes: &'m mut [Running<'m>],
-    /// A bit for each source of trades, and of quotes.
-    sources: [u64; 2],
+    /// The rows of the batch that each node gave.
+    pub gave: &'m mut [Rows],
+    /// A bit for each node.
     pub faulted: u64,
     /// By symbol; `NIL` until a source takes a tick of it.
     seats: &'m mut [u32],
     seated: usize,
-    states: &'m mut [f64],
-    words: usize,
+    states: States<'m>,
     max_gap_ns: i64,
-    pub step: Step<'m>,
+    pub batch: Batch<'m>,
+    /// Those of the batch, if it is one of ticks.
+    ticks: [Tick; BATCH_ROWS],
     status: &'m Status,
 }
 
@@ -57,6 +65,8 @@ pub(super) struct Graph<'m> {
 pub(super) struct Sweep {
     pub node: usize,
     pub now_ns: i64,
+    /// That of its rows of the first symbol.
+    pub first_key: i64,
     pub symbol: usize,
     pub cursor: usize,
     /// Whether the input ended before this moment.
@@ -68,18 +78,18 @@ fn word_counts(node: &Node) -> [usize; 4] {
     [code::words(node.before), node.operator.words(), code::words(node.after), hold]
 }
 
-fn words_each(plan: &Plan) -> usize {
-    plan.nodes.iter().flat_map(word_counts).fold(0, usize::saturating_add)
+fn words_each(nodes: &[Node]) -> usize {
+    nodes.iter().flat_map(word_counts).fold(0, usize::saturating_add)
+}
+
+fn words_of(plan: &Plan, index: usize) -> Words {
+    let (before, counts) = (words_each(&plan.nodes[..index]), word_counts(&plan.nodes[index]));
+    let [operator, after, hold] = [1, 2, 3].map(|nth| before + counts[..nth].iter().sum::<usize>());
+    Words { before, operator, after, hold }
 }
 
 fn waiting_words(node: &Node, room: Room) -> usize {
     Timer::of(node).map_or(0, |_| room.max_symbols.div_ceil(64))
-}
-
-/// A bit for its input, and one for the node that it matches with.
-fn reads(node: &Node) -> [u64; 2] {
-    let other = if let Operator::Match { with, .. } = node.operator { Some(with) } else { None };
-    [node.input, other].map(|index| index.map_or(0, |index| 1 << index))
 }
 
 fn source_of(plan: &Plan, index: usize) -> usize {
@@ -89,9 +99,11 @@ fn source_of(plan: &Plan, index: usize) -> usize {
 impl<'m> Graph<'m> {
     pub fn bytes_needed(plan: &Plan, room: Room) -> usize {
         let own = total(&[
+            Batch::BYTES,
             Arena::bytes_for::<Running>(plan.nodes.len()),
+            Arena::bytes_for::<Rows>(plan.nodes.len()),
             Arena::bytes_for::<u32>(room.max_symbols),
-            Arena::bytes_for::<f64>(words_each(plan).saturating_mul(room.seats)),
+            Arena::bytes_for::<f64>(words_each(plan.nodes).saturating_mul(room.seats)),
         ]);
         let each = |node: &Node| {
             [
@@ -109,172 +121,185 @@ impl<'m> Graph<'m> {
         arena: &mut Arena<'m>,
     ) -> Result<Self, OutOfMemory> {
         assert!(plan.nodes.len() <= Plan::MAX_NODES);
-        let having = |test: &dyn Fn(&Node) -> bool| {
-            (plan.nodes.iter().zip(0..)).map(|(node, at)| u64::from(test(node)) << at).sum()
-        };
-        let mut next_word = 0;
         let nodes = arena.slice_with(plan.nodes.len(), |arena, index| {
             let node = &plan.nodes[index];
-            let [input, other] = reads(node);
-            assert!((input | other) >> index == 0, "a node comes after those that it reads");
+            let with =
+                if let Operator::Match { with, .. } = node.operator { Some(with) } else { None };
+            let reads = [node.input, with];
+            assert!(
+                reads.iter().flatten().all(|it| usize::from(*it) < index),
+                "a node comes after those that it reads"
+            );
             Ok(Running {
                 before: node.before,
                 after: node.after,
                 held: node.held,
                 working: Working::new(node.operator, arena, room.seats)?,
                 timer: Timer::of(node),
-                input,
-                other,
-                readers: having(&|node| reads(node).contains(&(1 << index))),
-                source: source_of(plan, index),
-                words: word_counts(node).map(|count| {
-                    next_word += count;
-                    next_word - count..next_word
-                }),
+                reads,
+                words: words_of(plan, index),
+                ticked_word: words_of(plan, source_of(plan, index)).operator,
                 waiting: arena.filled(waiting_words(node, room), 0)?,
                 fresh: 0,
                 status: NodeStatus::default(),
             })
         })?;
-        let mut registers = Registers([ABSENT; _]);
-        plan.constants.iter().for_each(|&(register, value)| registers[register] = value);
+        let (mut batch, words_each) = (Batch::new(arena, plan.zone)?, words_each(plan.nodes));
+        plan.constants.iter().for_each(|&(register, value)| batch.registers[register].fill(value));
+        let words = arena.filled(words_each.saturating_mul(room.seats), 0.0)?;
         Ok(Self {
             nodes,
-            sources: [false, true].map(|of_quotes| {
-                having(&|node| matches!(node.operator, Operator::Source { ticks, .. } if (ticks == Ticks::Quotes) == of_quotes))
-            }),
+            gave: arena.filled(plan.nodes.len(), 0)?,
             faulted: 0,
             seats: arena.filled(room.max_symbols, NIL)?,
             seated: 0,
-            states: arena.filled(next_word.saturating_mul(room.seats), 0.0)?,
-            words: next_word,
+            states: States { words, words_each, first: 0 },
             max_gap_ns: plan.max_gap_ns,
-            step: Step { registers, now_ns: 0, stamp_ns: 0, zone: plan.zone },
+            batch,
+            ticks: [Tick::BLANK; _],
             status,
         })
     }
 
-    /// Takes a tick through the graph. Gives a bit for each node that gave a row.
+    /// Adds a tick to the batch, which must have room.
     #[inline(always)]
-    pub fn tick(&mut self, tick: &Tick) -> u64 {
-        let (head, mut gave) = (&tick.head, 0);
-        let mut seat = self.seats[head.symbol as usize];
-        (self.step.now_ns, self.step.stamp_ns) = (head.time_ns, head.time_ns);
-        for index in bits(self.sources[usize::from(head.kind == Kind::QUOTE)] & !self.faulted) {
-            let node = &mut self.nodes[index];
-            let Operator::Source { ticks, symbols, from_ns, to_ns, to } = node.working.operator
-            else {
-                continue;
+    pub fn push(&mut self, tick: &Tick, key: i64) {
+        let (row, batch) = (self.batch.len % BATCH_ROWS, &mut self.batch);
+        (self.ticks[row], batch.keys[row], batch.symbols[row]) = (*tick, key, tick.head.symbol);
+        (batch.now_ns[row], batch.stamp_ns[row]) = (tick.head.time_ns, tick.head.time_ns);
+        batch.len += 1;
+    }
+
+    /// Takes a batch of ticks through the graph.
+    pub fn take_ticks(&mut self) {
+        for index in 0..self.nodes.len() {
+            let given = match self.nodes[index].working.operator {
+                _ if self.faulted >> index & 1 == 1 => Ok(0),
+                Operator::Source { .. } => self.source(index),
+                _ => self.follow(index),
             };
-            if !(from_ns..to_ns).contains(&head.time_ns)
+            self.note(index, given);
+        }
+    }
+
+    #[inline(never)]
+    fn source(&mut self, index: usize) -> Result<Rows, Cause> {
+        let (node, batch, mut rows) = (&mut self.nodes[index], &mut self.batch, 0);
+        let Operator::Source { ticks, symbols, from_ns, to_ns, to } = node.working.operator else {
+            return Ok(0);
+        };
+        let (mut states, mut irregular) = (self.states.from(node.words.operator), 0);
+        for (row, tick) in self.ticks[..batch.len].iter().enumerate() {
+            let head = &tick.head;
+            if (head.kind == Kind::QUOTE) != (ticks == Ticks::Quotes)
+                || !(from_ns..to_ns).contains(&head.time_ns)
                 || symbols.is_some_and(|it| it.binary_search(&head.symbol).is_err())
             {
                 continue;
             }
-            node.status.rows_in += 1;
             match ticks {
                 Ticks::RegularTrades if !tick.is_regular() => {
-                    node.status.dropped[Dropped::Irregular as usize] += 1;
+                    irregular += 1;
                     continue;
                 }
                 Ticks::Quotes => {
                     let [bid, ask] = [tick.bid(), tick.ask()]
                         .map(|side| side.map_or([ABSENT; 2], |it| [it.price, it.size]));
-                    self.step
-                        .registers
-                        .put(to, [bid[0], bid[1], ask[0], ask[1], bid[0].midpoint(ask[0])]);
+                    let mid = bid[0].midpoint(ask[0]);
+                    batch.registers.put(to, row, [bid[0], bid[1], ask[0], ask[1], mid]);
                 }
-                _ => self
-                    .step
-                    .registers
-                    .put(to, [tick.price, tick.size, f64::from(u8::from(tick.is_regular()))]),
-            }
-            if seat == NIL {
-                if (self.seated + 1) * self.words > self.states.len() {
-                    self.fault(index, Cause::SeatsFull);
-                    continue;
+                _ => {
+                    let regular = if tick.is_regular() { 1.0 } else { 0.0 };
+                    batch.registers.put(to, row, [tick.price, tick.size, regular]);
                 }
-                (seat, self.seats[head.symbol as usize]) = (self.seated as u32, self.seated as u32);
-                self.seated += 1;
             }
-            self.states[seat as usize * self.words + node.words[1].start] = keep_time(head.time_ns);
-            node.status.rows_out += 1;
-            gave |= 1 << index;
+            let seat = &mut self.seats[head.symbol as usize];
+            if *seat == NIL {
+                if (self.seated + 1) * states.words_each > states.words.len() {
+                    return Err(Cause::SeatsFull);
+                }
+                (*seat, self.seated) = (self.seated as u32, self.seated + 1);
+            }
+            (batch.seats[row], *states.of(*seat)) = (*seat, [keep_time(head.time_ns)]);
+            rows |= 1 << row;
         }
-        if gave == 0 {
-            return 0;
-        }
-        self.flow(gave, head.symbol as usize, seat as usize)
+        node.status.rows_in += u64::from(Rows::count_ones(rows)) + irregular;
+        node.status.dropped[Dropped::Irregular as usize] += irregular;
+        Ok(rows)
     }
 
-    /// Takes the rows that the nodes in `gave` have given through all that follow.
-    #[inline(always)]
-    fn flow(&mut self, mut gave: u64, symbol: usize, seat: usize) -> u64 {
-        let mut reached = bits(gave).fold(0, |readers, index| readers | self.nodes[index].readers);
-        while let Some(index) = bits(reached & !self.faulted).next() {
-            reached &= !(1 << index);
-            self.status.set_running(Some(index));
-            let (node, step) = (&mut self.nodes[index], &mut self.step);
-            let state = &mut self.states[seat * self.words..][..self.words];
-            if gave & node.other != 0 {
-                node.working.take_other(step, &mut state[node.words[1].clone()]);
-            }
-            if gave & node.input == 0 {
+    /// Gives a node the rows of those that it reads.
+    fn follow(&mut self, index: usize) -> Result<Rows, Cause> {
+        let (node, batch, states) = (&mut self.nodes[index], &mut self.batch, &mut self.states);
+        let [rows, others] = node.reads.map(|read| read.map_or(0, |it| self.gave[usize::from(it)]));
+        if rows | others == 0 {
+            return Ok(0);
+        }
+        self.status.set_running(Some(index));
+        node.status.rows_in += u64::from(rows.count_ones());
+        let rows =
+            code::run(node.before, batch, rows, states.from(node.words.before), &mut node.status);
+        node.working.take(batch, [rows, others], states.from(node.words.operator), node.timer)?;
+        if node.timer.is_some() {
+            node.hold(batch, rows, states.from(node.words.hold));
+            return Ok(0);
+        }
+        Ok(code::run(node.after, batch, rows, states.from(node.words.after), &mut node.status))
+    }
+
+    fn note(&mut self, index: usize, given: Result<Rows, Cause>) {
+        self.gave[index] = given.inspect_err(|cause| self.fault(index, *cause)).unwrap_or(0);
+        self.nodes[index].status.rows_out += u64::from(self.gave[index].count_ones());
+    }
+
+    /// Takes a timer's next rows through the graph, as one batch. False if they were its last.
+    pub fn sweep(&mut self, sweep: &mut Sweep) -> bool {
+        self.status.set_running(Some(sweep.node));
+        let (node, batch, states) =
+            (&mut self.nodes[sweep.node], &mut self.batch, &mut self.states);
+        let (mut rows, has_faulted) = (0, self.faulted >> sweep.node & 1 == 1);
+        while batch.len < BATCH_ROWS
+            && let Some(symbol) = node.next_waiting(sweep.symbol).filter(|_| !has_faulted)
+        {
+            let (row, seat) = (batch.len, self.seats[symbol]);
+            (sweep.symbol, batch.symbols[row], batch.seats[row]) = (symbol, symbol as u32, seat);
+            batch.keys[row] = sweep.first_key + symbol as i64;
+            let is_lively = !sweep.is_past_end
+                && kept_time(states.from(node.ticked_word).of::<1>(seat)[0])
+                    .is_some_and(|tick_ns| sweep.now_ns.saturating_sub(tick_ns) <= self.max_gap_ns);
+            if node.wake(batch, sweep, states, is_lively) {
+                (rows, batch.len) = (rows | 1 << row, row + 1);
                 continue;
             }
-            match node.take(step, symbol, seat, state) {
-                Ok(true) => (gave, reached) = (gave | 1 << index, reached | node.readers),
-                Ok(false) => {}
-                Err(cause) => self.fault(index, cause),
+            node.fresh -=
+                core::mem::take(&mut states.from(node.words.hold).of::<1>(seat)[0]) as u64;
+            if !(is_lively && matches!(node.timer, Some(Timer::Steady(_)))) {
+                node.waiting[symbol / 64] &= !(1 << (symbol % 64));
             }
+            (sweep.symbol, sweep.cursor) = (symbol + 1, 0);
         }
-        gave
-    }
-
-    /// Takes the next row of a timer through the graph, as [`Self::tick`] does. None at its end.
-    pub fn sweep(&mut self, sweep: &mut Sweep) -> Option<u64> {
-        let ticked_at = self.nodes[self.nodes[sweep.node].source].words[1].start;
-        let (node, step) = (&mut self.nodes[sweep.node], &mut self.step);
-        let word = sweep.symbol / 64;
-        let first = node.waiting.get(word)? >> (sweep.symbol % 64) << (sweep.symbol % 64);
-        let mut words =
-            [first].into_iter().chain(node.waiting[word + 1..].iter().copied()).zip(word..);
-        let symbol = words.find_map(|(word, at)| Some(64 * at + bits(word).next()?));
-        sweep.symbol = symbol.filter(|_| self.faulted >> sweep.node & 1 == 0)?;
-
-        self.status.set_running(Some(sweep.node));
-        let seat = self.seats[sweep.symbol] as usize;
-        let state = &mut self.states[seat * self.words..][..self.words];
-        let is_lively = !sweep.is_past_end
-            && kept_time(state[ticked_at])
-                .is_some_and(|tick_ns| sweep.now_ns.saturating_sub(tick_ns) <= self.max_gap_ns);
-        if node.wake(step, sweep, seat, state, is_lively) {
-            let has_given = node.give(step, seat, state);
-            return Some(if has_given {
-                self.flow(1 << sweep.node, sweep.symbol, seat)
-            } else {
-                0
-            });
+        let goes_on = batch.len == BATCH_ROWS;
+        let rows =
+            code::run(node.after, batch, rows, states.from(node.words.after), &mut node.status);
+        self.gave[..sweep.node].fill(0);
+        self.note(sweep.node, Ok(rows));
+        for index in sweep.node + 1..self.nodes.len() {
+            let given = if self.faulted >> index & 1 == 1 { Ok(0) } else { self.follow(index) };
+            self.note(index, given);
         }
-        node.fresh -= core::mem::take(&mut state[node.words[3].start]) as u64;
-        if !(is_lively && matches!(node.timer, Some(Timer::Steady(_)))) {
-            node.waiting[sweep.symbol / 64] &= !(1 << (sweep.symbol % 64));
-        }
-        (sweep.symbol, sweep.cursor) = (sweep.symbol + 1, 0);
-        Some(0)
+        goes_on
     }
 
     #[cold]
     fn fault(&mut self, first: usize, cause: Cause) {
-        let mut stopped = 1 << first;
-        for (index, node) in self.nodes.iter_mut().enumerate() {
-            if (stopped & !self.faulted) >> index & 1 == 1 {
+        for (index, node) in self.nodes.iter_mut().enumerate().skip(first) {
+            let depends = node.reads.iter().flatten().any(|it| self.faulted >> it & 1 == 1);
+            if self.faulted >> index & 1 == 0 && (index == first || depends) {
                 node.status.state =
                     NodeState::Faulted(if index == first { cause } else { Cause::Upstream });
-                stopped |= node.readers;
+                self.faulted |= 1 << index;
             }
         }
-        self.faulted |= stopped;
         self.show();
     }
 
@@ -295,54 +320,52 @@ impl<'m> Graph<'m> {
 }
 
 impl Running<'_> {
-    /// Takes a row of its input, and says whether it gives one now.
-    #[inline(always)]
-    fn take(
-        &mut self,
-        step: &mut Step,
-        symbol: usize,
-        seat: usize,
-        state: &mut [f64],
-    ) -> Result<bool, Cause> {
-        self.status.rows_in += 1;
-        if let Err(why) = code::run(self.before, step, &mut state[self.words[0].clone()]) {
-            self.status.dropped[why as usize] += 1;
-            return Ok(false);
+    /// Keeps each symbol's latest row for the timer.
+    fn hold(&mut self, batch: &Batch, rows: Rows, mut states: States) {
+        let mut superseded = 0;
+        for row in bits(rows) {
+            let state = states.run_of(batch.seats[row], HOLD_WORDS + self.held.len());
+            let [is_fresh, now, stamp, held @ ..] = state else { continue };
+            (*now, *stamp) = (keep_time(batch.now_ns[row]), keep_time(batch.stamp_ns[row]));
+            held.iter_mut().zip(self.held).for_each(|(word, it)| *word = batch.registers[*it][row]);
+            if *is_fresh == 0.0 {
+                let symbol = batch.symbols[row] as usize;
+                self.waiting[symbol / 64] |= 1 << (symbol % 64);
+                (*is_fresh, self.fresh) = (1.0, self.fresh + 1);
+            } else {
+                superseded += 1;
+            }
         }
-        let is_watched = self.timer != Some(Timer::End);
-        self.working.take(step, seat, &mut state[self.words[1].clone()], is_watched)?;
-        let [is_fresh, now, stamp, held @ ..] = &mut state[self.words[3].clone()] else {
-            return Ok(self.give(step, seat, state));
-        };
-        (*now, *stamp) = (keep_time(step.now_ns), keep_time(step.stamp_ns));
-        held.iter_mut()
-            .zip(self.held)
-            .for_each(|(word, register)| *word = step.registers[*register]);
-        if core::mem::replace(is_fresh, 1.0) == 0.0 {
-            self.waiting[symbol / 64] |= 1 << (symbol % 64);
-            self.fresh += 1;
-        } else if matches!(self.working.operator, Operator::Pass) {
-            self.status.dropped[Dropped::Superseded as usize] += 1;
+        if matches!(self.working.operator, Operator::Pass) {
+            self.status.dropped[Dropped::Superseded as usize] += superseded;
         }
-        Ok(false)
     }
 
-    /// Sets up the step for the next row that its timer asks of a symbol, if there is one.
+    /// The first symbol from this one on that its timer is to visit.
+    fn next_waiting(&self, symbol: usize) -> Option<usize> {
+        let (word, passed) = (symbol / 64, symbol % 64);
+        let first = self.waiting.get(word)? >> passed << passed;
+        let words = [first].into_iter().chain(self.waiting[word + 1..].iter().copied());
+        words.zip(word..).find_map(|(word, at)| Some(64 * at + bits(word).next()?))
+    }
+
+    /// Makes the row after the batch's last the next that its timer asks of a symbol, if there is one.
     fn wake(
         &mut self,
-        step: &mut Step,
+        batch: &mut Batch,
         sweep: &mut Sweep,
-        seat: usize,
-        state: &mut [f64],
+        states: &mut States,
         is_lively: bool,
     ) -> bool {
-        let [is_fresh, now, stamp, held @ ..] = &state[self.words[3].clone()] else { return false };
+        let (row, mut holds) = (batch.len, states.from(self.words.hold));
+        let hold = holds.run_of(batch.seats[row], HOLD_WORDS + self.held.len());
+        let [is_fresh, now, stamp, held @ ..] = &*hold else { return false };
         if !is_lively && *is_fresh == 0.0 {
             return false;
         }
-        held.iter().zip(self.held).for_each(|(word, register)| step.registers[*register] = *word);
+        held.iter().zip(self.held).for_each(|(word, it)| batch.registers[*it][row] = *word);
         let kept = |word: &f64| kept_time(*word).unwrap_or(i64::MIN);
-        (step.now_ns, step.stamp_ns) = match self.timer {
+        (batch.now_ns[row], batch.stamp_ns[row]) = match self.timer {
             Some(Timer::End) => (kept(now), kept(stamp)),
             Some(Timer::Closing(interval_ns)) => {
                 (sweep.now_ns, kept(now).saturating_sub(kept(now).rem_euclid(interval_ns)))
@@ -350,17 +373,6 @@ impl Running<'_> {
             _ => (sweep.now_ns, sweep.now_ns),
         };
         let is_last = self.timer == Some(Timer::End);
-        self.working.wake(step, seat, &mut state[self.words[1].clone()], &mut sweep.cursor, is_last)
-    }
-
-    #[inline(always)]
-    fn give(&mut self, step: &mut Step, seat: usize, state: &mut [f64]) -> bool {
-        self.working.give(step, seat, &mut state[self.words[1].clone()]);
-        let kept = code::run(self.after, step, &mut state[self.words[2].clone()]);
-        match kept {
-            Ok(()) => self.status.rows_out += 1,
-            Err(why) => self.status.dropped[why as usize] += 1,
-        }
-        kept.is_ok()
+        self.working.wake(batch, row, states.from(self.words.operator), &mut sweep.cursor, is_last)
     }
 }

@@ -2,11 +2,14 @@
 //!
 //! A [`Plan`] is fixed tables, as a compiler on the host makes them. Its nodes share one file of
 //! registers, so a column that passes through a node is never copied, and each symbol's state is a
-//! run of words. A *step* starts with one row, from a tick or from a timer, and takes it through
-//! every node that follows. Timers run on the ticks' times, so a replay repeats.
+//! run of words. Rows, from ticks or from a timer, go through each node in a batch of those that are
+//! ready, so that an instruction is decoded once for many. No value depends on where a batch ends.
+//! Timers run on the ticks' times, so a replay repeats.
 
 mod aggregate;
+mod batch;
 mod code;
+mod forecast;
 mod graph;
 mod operator;
 mod plan;

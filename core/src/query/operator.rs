@@ -1,13 +1,12 @@
-//! What each operator does with a row, and with its symbol's words of state.
+//! What each operator does with rows, and with their symbols' words of state.
 
-use super::aggregate::{Place, Sliding, add_to_group, give_group, group_words};
-use super::code::{DAY_NS, Step, keep_time, kept_time};
+use super::aggregate::{Sliding, Turn, group_words, start_group, update_groups};
+use super::batch::{Batch, DAY_NS, Rows, States, keep_time, kept_time};
+use super::timers::{Timer, bits};
 use super::{Aggregate, Cause, Extent, Forecast, Grouping, Operator};
 use crate::arena::{Arena, OutOfMemory};
 use crate::arima::{Fitness, Model};
 use crate::record::ABSENT;
-
-const MODEL_WORDS: usize = size_of::<Model>() / size_of::<f64>();
 
 /// An operator, with the memory that its symbols share.
 pub(super) struct Working<'m> {
@@ -17,22 +16,6 @@ pub(super) struct Working<'m> {
     group_words: usize,
     pub unconverged: u64,
 }
-
-/// What comes before an ARIMA node's ring of points.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Fitting {
-    model: Model,
-    /// The points in the ring, and the place of the next.
-    points: f64,
-    next: f64,
-    /// When the latest fit was made, or the first point came; the points that it took; those since.
-    fitted_at: f64,
-    fitted_points: f64,
-    fresh_points: f64,
-}
-
-const FITTING_WORDS: usize = MODEL_WORDS + 5;
 
 impl Operator<'_> {
     /// The words that it keeps for each symbol. They start as zeros.
@@ -50,9 +33,9 @@ impl Operator<'_> {
                     }
                     Grouping::All | Grouping::Interval(_) => 1,
                 };
-                2 + groups * group_words(aggregates)
+                1 + groups * group_words(aggregates)
             }
-            Self::Arima(forecast) => FITTING_WORDS + forecast.history,
+            Self::Arima(forecast) => forecast.words(),
         }
     }
 
@@ -67,11 +50,13 @@ impl Operator<'_> {
     }
 }
 
-/// The seconds since a symbol's first row: small enough to keep their nanoseconds.
+/// The time since `origin`, which is that of the first call.
 #[inline(always)]
 fn seconds(origin: &mut f64, now_ns: i64) -> f64 {
-    let origin_ns = kept_time(*origin).unwrap_or(now_ns);
-    *origin = keep_time(origin_ns);
+    let origin_ns = kept_time(*origin).unwrap_or_else(|| {
+        *origin = keep_time(now_ns);
+        now_ns
+    });
     now_ns.wrapping_sub(origin_ns) as f64 * 1e-9
 }
 
@@ -106,178 +91,144 @@ impl<'m> Working<'m> {
         })
     }
 
-    /// Takes in a row of the node's input. Nothing is fitted unless `is_watched`.
-    #[inline(always)]
+    /// Takes in `rows` of the node's input, and if it is a match `others` of the node that it is with.
+    /// Without a `timer`, it writes its registers for each.
     pub fn take(
         &mut self,
-        step: &Step,
-        seat: usize,
-        state: &mut [f64],
-        is_watched: bool,
+        batch: &mut Batch,
+        [rows, others]: [Rows; 2],
+        mut states: States,
+        timer: Option<Timer>,
     ) -> Result<(), Cause> {
-        match (&self.operator, state) {
-            (&Operator::Window { extent, .. }, [origin, rows]) => {
-                *rows += 1.0;
-                let at = place(extent, step, seat, origin, *rows);
-                let (Extent::Time(length) | Extent::Rows(length)) = extent;
-                let entering = Some((&step.registers, at.position.saturating_add(length)));
-                for window in self.windows.iter_mut() {
-                    window.slide(at, entering).map_err(|_| Cause::WindowsFull)?;
+        let turn = Turn { takes: true, gives: timer.is_none() };
+        match self.operator {
+            Operator::Window { extent, .. } => self.slide(extent, batch, rows, states, turn)?,
+            Operator::Group { grouping, aggregates } => {
+                for row in bits(rows) {
+                    let [origin] = states.of(batch.seats[row]);
+                    batch.seconds[row] = seconds(origin, batch.now_ns[row]);
+                    let mut start = states.start_of(batch.seats[row]) + 1;
+                    if let Grouping::TimeOfDay { interval_ns, to } = grouping {
+                        let nth = batch.time_of_day_ns(row) / interval_ns;
+                        batch.registers[to][row] = (nth * interval_ns) as f64 / 1e9;
+                        start += nth as usize * self.group_words;
+                    }
+                    if states.words[start] == 0.0 {
+                        start_group(aggregates, &mut states.words[start..]);
+                    }
+                    (states.words[start], batch.positions[row]) = (1.0, start as i64);
+                }
+                update_groups(aggregates, states.words, batch, rows, turn);
+            }
+            Operator::Match { columns, tolerance_ns, to, .. } => {
+                for row in bits(rows | others) {
+                    let (state, now_ns) =
+                        (states.run_of(batch.seats[row], 1 + columns.len()), batch.now_ns[row]);
+                    let [known_at, values @ ..] = state else { continue };
+                    if others >> row & 1 == 1 {
+                        *known_at = keep_time(now_ns);
+                        let pairs = values.iter_mut().zip(columns);
+                        pairs.for_each(|(value, column)| *value = batch.registers[*column][row]);
+                    }
+                    if rows >> row & 1 == 1 {
+                        let is_recent = kept_time(*known_at)
+                            .is_some_and(|at_ns| now_ns.saturating_sub(at_ns) <= tolerance_ns);
+                        let values = values.iter().map(|it| if is_recent { *it } else { ABSENT });
+                        batch.registers.put(to, row, values);
+                    }
                 }
             }
-            (&Operator::Group { grouping, aggregates }, [origin, current, groups @ ..]) => {
-                let mut first = 0;
-                if let Grouping::TimeOfDay { interval_ns, .. } = grouping {
-                    *current = (step.time_of_day_ns() / interval_ns) as f64;
-                    first = *current as usize * self.group_words;
+            Operator::Arima(forecast) => {
+                for row in bits(rows) {
+                    let state = states.run_of(batch.seats[row], forecast.words());
+                    // Nobody would see a fit before the last.
+                    if forecast.take(batch, row, state) && timer != Some(Timer::End) {
+                        self.fit(forecast, batch.now_ns[row], state);
+                    }
+                    if turn.gives {
+                        forecast.give(batch, row, state);
+                    }
                 }
-                add_to_group(
-                    aggregates,
-                    &mut groups[first..],
-                    &step.registers,
-                    seconds(origin, step.now_ns),
-                );
             }
-            (&Operator::Arima(forecast), state) => {
-                self.take_point(forecast, step, state, is_watched)
-            }
-            _ => {}
+            Operator::Pass | Operator::Source { .. } | Operator::Clock { .. } => {}
         }
         Ok(())
     }
 
-    /// Takes in a row of the stream that a match is with.
-    pub fn take_other(&self, step: &Step, state: &mut [f64]) {
-        if let (Operator::Match { columns, .. }, [known_at, values @ ..]) = (&self.operator, state)
-        {
-            *known_at = keep_time(step.now_ns);
-            values
-                .iter_mut()
-                .zip(*columns)
-                .for_each(|(value, column)| *value = step.registers[*column]);
-        }
-    }
-
-    /// Gets ready to give the rows that a timer asks for, one by one. False when none is left.
+    /// Writes its registers for the next row that a timer asks of a symbol. False when none is left.
     pub fn wake(
         &mut self,
-        step: &Step,
-        seat: usize,
-        state: &mut [f64],
+        batch: &mut Batch,
+        row: usize,
+        mut states: States,
         cursor: &mut usize,
         is_last: bool,
     ) -> bool {
-        let first = core::mem::replace(cursor, usize::MAX);
-        match (self.operator, state) {
+        let (first, seat) = (core::mem::replace(cursor, usize::MAX), batch.seats[row]);
+        let turn = Turn { takes: false, gives: true };
+        match self.operator {
             _ if first == usize::MAX => return false,
-            (Operator::Window { extent, .. }, [origin, rows]) => {
-                let at = place(extent, step, seat, origin, *rows);
-                self.windows.iter_mut().for_each(|window| _ = window.slide(at, None));
+            Operator::Window { extent, .. } => {
+                _ = self.slide(extent, batch, 1 << row, states, turn)
             }
-            (
-                Operator::Group { grouping: Grouping::TimeOfDay { .. }, .. },
-                [_, current, groups @ ..],
-            ) => {
-                let mut rows = groups.iter().step_by(self.group_words).skip(first);
-                let Some(skipped) = rows.position(|rows| *rows > 0.0) else { return false };
-                (*current, *cursor) = ((first + skipped) as f64, first + skipped + 1);
+            Operator::Group { grouping, aggregates } => {
+                let mut start = states.start_of(seat) + 1;
+                let [origin, groups @ ..] = states.run_of(seat, self.operator.words()) else {
+                    return false;
+                };
+                batch.seconds[row] = seconds(origin, batch.now_ns[row]);
+                match grouping {
+                    Grouping::All => {}
+                    Grouping::Interval(_) => groups[0] = 0.0,
+                    Grouping::TimeOfDay { interval_ns, to } => {
+                        let mut started = groups.iter().step_by(self.group_words).skip(first);
+                        let Some(skipped) = started.position(|it| *it != 0.0) else { return false };
+                        let nth = first + skipped;
+                        batch.registers[to][row] = (nth as i64 * interval_ns) as f64 / 1e9;
+                        (start, *cursor) = (start + nth * self.group_words, nth + 1);
+                    }
+                }
+                batch.positions[row] = start as i64;
+                update_groups(aggregates, states.words, batch, 1 << row, turn);
             }
-            (Operator::Arima(forecast), state) if is_last => self.fit(forecast, step.now_ns, state),
+            Operator::Arima(forecast) => {
+                let state = states.run_of(seat, forecast.words());
+                if is_last {
+                    self.fit(forecast, batch.now_ns[row], state);
+                }
+                forecast.give(batch, row, state);
+            }
             _ => {}
         }
         true
     }
 
-    /// Writes its registers.
-    #[inline(always)]
-    pub fn give(&self, step: &mut Step, seat: usize, state: &mut [f64]) {
-        match (&self.operator, state) {
-            (&Operator::Match { tolerance_ns, to, .. }, [known_at, values @ ..]) => {
-                let is_recent = kept_time(*known_at)
-                    .is_some_and(|at_ns| step.now_ns.saturating_sub(at_ns) <= tolerance_ns);
-                step.registers
-                    .put(to, values.iter().map(|value| if is_recent { *value } else { ABSENT }));
-            }
-            (&Operator::Window { extent, .. }, [origin, rows]) => {
-                let at = place(extent, step, seat, origin, *rows);
-                self.windows.iter().for_each(|window| window.give(at, &mut step.registers));
-            }
-            (&Operator::Group { grouping, aggregates }, [origin, current, groups @ ..]) => {
-                let group = &mut groups[*current as usize * self.group_words..];
-                give_group(aggregates, group, &mut step.registers, seconds(origin, step.now_ns));
-                match grouping {
-                    Grouping::All => {}
-                    Grouping::Interval(_) => group[0] = 0.0,
-                    Grouping::TimeOfDay { interval_ns, to } => {
-                        step.registers[to] = *current * interval_ns as f64 / 1e9
-                    }
+    fn slide(
+        &mut self,
+        extent: Extent,
+        batch: &mut Batch,
+        rows: Rows,
+        mut states: States,
+        turn: Turn,
+    ) -> Result<(), Cause> {
+        for row in bits(rows) {
+            let ([origin, taken], now_ns) = (states.of(batch.seats[row]), batch.now_ns[row]);
+            batch.seconds[row] = seconds(origin, now_ns);
+            batch.positions[row] = match extent {
+                Extent::Time(_) => now_ns,
+                Extent::Rows(_) => {
+                    *taken += f64::from(u8::from(turn.takes));
+                    *taken as i64
                 }
-            }
-            (Operator::Arima(forecast), state) => give_forecast(forecast, step, fitting(state).0),
-            _ => {}
+            };
         }
-    }
-
-    #[inline(never)]
-    fn take_point(&mut self, forecast: Forecast, step: &Step, state: &mut [f64], is_watched: bool) {
-        let (value, (it, ring)) = (step.registers[forecast.of], fitting(state));
-        if value.is_nan() {
-            return;
-        }
-        ring[it.next as usize] = value;
-        it.next = ((it.next as usize + 1) % ring.len()) as f64;
-        it.points = (it.points + 1.0).min(ring.len() as f64);
-        it.fresh_points += 1.0;
-        it.model.observe(forecast.order, value);
-        let fitted_ns = kept_time(it.fitted_at).unwrap_or(step.now_ns);
-        it.fitted_at = keep_time(fitted_ns);
-        let is_due = match forecast.refit {
-            Extent::Time(period_ns) => step.now_ns.saturating_sub(fitted_ns) >= period_ns,
-            Extent::Rows(rows) => it.fresh_points >= rows as f64,
-        };
-        if is_due && is_watched && it.points as usize >= forecast.order.least_points() {
-            self.fit(forecast, step.now_ns, state);
-        }
+        let (Extent::Time(length) | Extent::Rows(length)) = extent;
+        let slide = |window: &mut Sliding| window.slide(batch, rows, length, turn);
+        self.windows.iter_mut().try_for_each(slide).map_err(|_| Cause::WindowsFull)
     }
 
     fn fit(&mut self, forecast: Forecast, now_ns: i64, state: &mut [f64]) {
-        let (it, ring) = fitting(state);
-        let series = &mut ring[..it.points as usize];
-        if series.len() == forecast.history {
-            series.rotate_left(core::mem::take(&mut it.next) as usize);
-        }
-        it.model = Model::fit(forecast.order, series, self.scratch);
-        (it.fitted_at, it.fitted_points, it.fresh_points) = (keep_time(now_ns), it.points, 0.0);
-        self.unconverged += u64::from(it.model.fitness() == Fitness::NotConverged);
+        let fitness = forecast.fit(now_ns, state, self.scratch);
+        self.unconverged += u64::from(fitness == Fitness::NotConverged);
     }
-}
-
-#[inline(always)]
-fn place(extent: Extent, step: &Step, seat: usize, origin: &mut f64, rows: f64) -> Place {
-    let position = match extent {
-        Extent::Time(_) => step.now_ns,
-        Extent::Rows(_) => rows as i64,
-    };
-    Place { seat, position, seconds: seconds(origin, step.now_ns) }
-}
-
-fn fitting(state: &mut [f64]) -> (&mut Fitting, &mut [f64]) {
-    let (head, ring) = state.split_at_mut(FITTING_WORDS);
-    (bytemuck::from_bytes_mut(bytemuck::cast_slice_mut(head)), ring)
-}
-
-#[inline(never)]
-fn give_forecast(&Forecast { order, to, .. }: &Forecast, step: &mut Step, it: &Fitting) {
-    let (model, fitness) = (&it.model, it.model.fitness());
-    let if_fitted = |value| match fitness {
-        Fitness::Converged | Fitness::NotConverged => value,
-        Fitness::TooFew | Fitness::Flat => ABSENT,
-    };
-    let (mean, error) = model.forecast(order).unwrap_or((ABSENT, ABSENT));
-    let fitted =
-        model.ar(order).iter().chain(model.ma(order)).copied().chain([model.sigma2(), mean, error]);
-    let converged = f64::from(u8::from(fitness == Fitness::Converged));
-    let rest =
-        [converged, it.fitted_points, if_fitted(model.log_likelihood()), if_fitted(model.mean())];
-    step.registers.put(to, fitted.map(if_fitted).chain(rest));
 }

@@ -3,7 +3,7 @@
 use super::Instruction;
 use crate::arima::Order;
 
-/// One of the 256 numbers that a step works on. NaN is an absent value, and 1 and 0 are true and false.
+/// One of the 256 numbers that a row has. NaN is an absent value, and 1 and 0 are true and false.
 pub type Register = u8;
 
 /// A compiled query.
@@ -49,8 +49,7 @@ pub struct Node<'p> {
     pub operator: Operator<'p>,
     /// It may drop the row too.
     pub after: &'p [Instruction],
-    /// When it gives a row. A clock and a grouping by interval ignore it. A match that
-    /// waited would see later rows, so its own is [`Schedule::Data`].
+    /// When it gives a row. A clock, a match and a grouping by interval ignore it.
     pub schedule: Schedule,
     /// The registers that it keeps from its latest input until then.
     pub held: &'p [Register],

@@ -2,7 +2,7 @@
 //!
 //! A timer fires at the end of a nanosecond, after the ticks stamped with it. What sets one going is
 //! any tick, or an earlier timer, and never a symbol's state. So all workers fire the same timers in
-//! the same order, and can number their steps alike without talking.
+//! the same order, and can number their rows alike without talking.
 
 use super::{Grouping, Node, Operator, Plan, Schedule};
 
@@ -24,6 +24,7 @@ impl Timer {
             (Operator::Group { grouping: Grouping::Interval(ns), .. }, _) => {
                 Some(Self::Closing(ns))
             }
+            (Operator::Match { .. }, _) => None,
             (Operator::Clock { interval_ns: ns }, _) | (_, Schedule::Time(ns)) => {
                 Some(Self::Steady(ns))
             }

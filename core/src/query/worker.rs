@@ -1,5 +1,6 @@
 //! Runs a query on its share of the symbols, from a gate of events to a gate of rows.
 
+use super::batch::{BATCH_ROWS, Rows};
 use super::graph::{Graph, Sweep};
 use super::timers::{Timer, Timers, bits};
 use super::{Node, Output, Plan, Room, Status};
@@ -46,8 +47,6 @@ pub struct Worker<'m> {
     graph: Graph<'m>,
     nodes: &'m [Node<'m>],
     outputs: &'m [Output<'m>],
-    /// A bit for each node that is an output's.
-    watched: u64,
     timers: Timers,
     sweep: Option<Sweep>,
     /// This worker's number, and how many there are.
@@ -57,19 +56,11 @@ pub struct Worker<'m> {
     last_tick_ns: i64,
     /// A tick takes one key, and a timer one for each symbol.
     next_key: i64,
-    unsent: Unsent,
+    /// The rows of the batch that have yet to go to any output, and to each.
+    unsent: (Rows, [Rows; Plan::MAX_OUTPUTS]),
     /// A bit for each node whose fault the outputs have been told of.
     announced: u64,
     has_ended: bool,
-}
-
-/// The latest step's rows that found no room in the lane.
-#[derive(Default)]
-struct Unsent {
-    /// A bit for each output.
-    outputs: u64,
-    key: i64,
-    symbol: u32,
 }
 
 impl<'m> Worker<'m> {
@@ -94,7 +85,6 @@ impl<'m> Worker<'m> {
             graph: Graph::new(plan, room, status, arena)?,
             nodes: plan.nodes,
             outputs: plan.outputs,
-            watched: plan.outputs.iter().fold(0, |nodes, output| nodes | 1 << output.node),
             timers: Timers::new(plan.nodes),
             sweep: None,
             share: (nth as u32, workers as u32),
@@ -102,23 +92,26 @@ impl<'m> Worker<'m> {
             max_gap_ns: plan.max_gap_ns,
             last_tick_ns: i64::MIN,
             next_key: 0,
-            unsent: Unsent::default(),
+            unsent: Default::default(),
             announced: 0,
             has_ended: false,
         })
     }
 
-    /// Does a bounded number of steps. Events other than ticks, and the watermark, only move time on.
+    /// Takes a bounded number of rows. Events other than ticks, and the watermark, only move time on.
     ///
     /// # Panics
     /// If a tick's symbol is beyond [`Room::max_symbols`].
     pub fn poll(&mut self, events: &mut Reader<Event>, rows: &mut Writer<Row>) -> Progress {
-        let (mut steps, mut horizon_ns) = (0, None);
-        let had_unsent = self.unsent.outputs;
+        let (mut steps, mut horizon_ns, had_unsent) = (0, None, self.unsent);
         while self.send(rows) && steps < POLL_TUPLES {
-            steps += 1;
-            if self.sweep.is_some() {
-                self.go_on_sweeping();
+            self.graph.batch.len = 0;
+            if let Some(sweep) = &mut self.sweep {
+                if !self.graph.sweep(sweep) {
+                    (self.sweep, self.next_key) = (None, self.next_key + self.max_symbols as i64);
+                }
+                steps += 1 + self.graph.batch.len;
+                self.end_batch();
             } else if self.timers.any_before(horizon_ns.unwrap_or(i64::MIN)) {
                 self.start_sweep();
             } else if self.has_ended && horizon_ns.is_some() {
@@ -126,28 +119,30 @@ impl<'m> Worker<'m> {
                 rows.close();
                 return Progress::Done;
             } else {
-                let batch = events.read(POLL_TUPLES, |event| self.take(event, rows));
-                self.has_ended = batch.pause == Some(Pause::Ended);
-                if batch.pause == Some(Pause::Cut) {
+                let read = events.read(POLL_TUPLES, |event| self.take(event));
+                self.has_ended = read.pause == Some(Pause::Ended);
+                if read.pause == Some(Pause::Cut) {
                     rows.cut();
                     return Progress::Done;
                 }
                 horizon_ns = Some(events.watermark());
-                if batch.taken > 0 || !self.has_ended && !self.timers.any_before(events.watermark())
+                if self.graph.batch.len > 0 {
+                    self.graph.take_ticks();
+                    self.end_batch();
+                }
+                steps += read.taken;
+                if read.taken == 0 && !self.has_ended && !self.timers.any_before(events.watermark())
                 {
-                    steps += batch.taken;
-                    steps -= 1;
                     break;
                 }
             }
         }
         let swept = self.sweep.map_or(0, |sweep| sweep.symbol as i64);
-        rows.heartbeat(if self.unsent.outputs != 0 {
-            self.unsent.key
-        } else {
-            self.next_key + swept
-        });
-        if steps == 0 && had_unsent == self.unsent.outputs {
+        let first_unsent = bits(self.unsent.0).next();
+        rows.heartbeat(
+            first_unsent.map_or(self.next_key + swept, |row| self.graph.batch.keys[row]),
+        );
+        if steps == 0 && had_unsent == self.unsent {
             return Progress::Idle;
         }
         self.graph.show();
@@ -156,9 +151,9 @@ impl<'m> Worker<'m> {
 
     /// Declines an event while something must come before it.
     #[inline(always)]
-    fn take(&mut self, event: &Event, rows: &mut Writer<Row>) -> bool {
+    fn take(&mut self, event: &Event) -> bool {
         let head = event.head();
-        if self.unsent.outputs != 0 || self.timers.any_before(head.time_ns) {
+        if self.graph.batch.len == BATCH_ROWS || self.timers.any_before(head.time_ns) {
             return false;
         }
         if head.kind.is_tick() {
@@ -166,9 +161,7 @@ impl<'m> Worker<'m> {
             self.last_tick_ns = head.time_ns;
             let (nth, workers) = self.share;
             if workers == 1 || head.symbol % workers == nth {
-                let gave = self.graph.tick(event.tick());
-                self.end_step(gave, self.next_key, head.symbol);
-                self.send(rows);
+                self.graph.push(event.tick(), self.next_key);
             }
             self.next_key += 1;
         }
@@ -183,49 +176,44 @@ impl<'m> Worker<'m> {
         if is_steady && !is_past_end && now_ns.saturating_sub(self.last_tick_ns) < self.max_gap_ns {
             self.timers.set(1 << node, now_ns.saturating_add(1));
         }
-        self.sweep = Some(Sweep { node, now_ns, symbol: 0, cursor: 0, is_past_end });
+        self.sweep = Some(Sweep {
+            node,
+            now_ns,
+            first_key: self.next_key,
+            symbol: 0,
+            cursor: 0,
+            is_past_end,
+        });
     }
 
-    fn go_on_sweeping(&mut self) {
-        let Some(sweep) = &mut self.sweep else { return };
-        if let Some(gave) = self.graph.sweep(sweep) {
-            let symbol = sweep.symbol;
-            self.end_step(gave, self.next_key + symbol as i64, symbol as u32);
-        } else {
-            (self.sweep, self.next_key) = (None, self.next_key + self.max_symbols as i64);
+    /// A fault takes the place of the batch's first row.
+    fn end_batch(&mut self) {
+        let faults =
+            self.graph.faulted & !core::mem::replace(&mut self.announced, self.graph.faulted);
+        for (output, unsent) in self.outputs.iter().zip(&mut self.unsent.1) {
+            *unsent = self.graph.gave[usize::from(output.node)] | faults >> output.node & 1;
+            self.unsent.0 |= *unsent;
         }
     }
 
-    #[inline(always)]
-    fn end_step(&mut self, gave: u64, key: i64, symbol: u32) {
-        let news = (gave | self.graph.faulted & !self.announced) & self.watched;
-        if news != 0 {
-            self.announced = self.graph.faulted;
-            let outputs =
-                self.outputs.iter().zip(0..).map(|(output, at)| (news >> output.node & 1) << at);
-            self.unsent = Unsent { outputs: outputs.sum(), key, symbol };
-        }
-    }
-
-    /// True once the latest step's rows are all in the lane.
-    #[inline(always)]
+    /// True once the batch's rows are all in the lane.
     fn send(&mut self, rows: &mut Writer<Row>) -> bool {
-        for index in bits(self.unsent.outputs) {
-            let (output, step) = (&self.outputs[index], &self.graph.step);
-            let is_staged = rows.stage(|row| {
-                (row.key, row.time_ns, row.symbol) =
-                    (self.unsent.key, step.stamp_ns, self.unsent.symbol);
-                (row.output, row.is_fault) =
-                    (index as u8, self.graph.faulted >> output.node & 1 == 1);
-                row.values
-                    .iter_mut()
-                    .zip(output.columns)
-                    .for_each(|(value, column)| *value = step.registers[*column]);
-            });
-            if !is_staged {
-                return false;
+        let (batch, (any, each)) = (&self.graph.batch, &mut self.unsent);
+        for at in bits(*any) {
+            for ((output, unsent), index) in self.outputs.iter().zip(&mut *each).zip(0..) {
+                let build = |row: &mut Row| {
+                    (row.key, row.time_ns) = (batch.keys[at], batch.stamp_ns[at]);
+                    (row.symbol, row.output) = (batch.symbols[at], index);
+                    row.is_fault = self.graph.faulted >> output.node & 1 == 1;
+                    let values = row.values.iter_mut().zip(output.columns);
+                    values.for_each(|(value, column)| *value = batch.registers[*column][at]);
+                };
+                if *unsent >> at & 1 == 1 && !rows.stage(build) {
+                    return false;
+                }
+                *unsent &= !(1 << at);
             }
-            self.unsent.outputs &= !(1 << index);
+            *any &= !(1 << at);
         }
         true
     }

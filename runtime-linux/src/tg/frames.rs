@@ -45,6 +45,12 @@ impl Frames {
         Ok(frame)
     }
 
+    /// The first line of the payload here, unchecked.
+    pub fn glance(&self) -> Result<Line, Error> {
+        let mut line = [Line::ZERO];
+        self.read_at(self.offset + LINE, &mut line).map(|()| line[0])
+    }
+
     /// Fills `padded` with the checked payload of the frame here.
     pub fn read_payload(&self, frame: &Frame, padded: &mut [Line]) -> Result<(), Error> {
         self.read_at(self.offset + LINE, padded)?;

@@ -3,7 +3,9 @@
 use super::frames::{Frames, LINE};
 use super::index::{Index, require_no_later_block};
 use crate::Error;
-use std::{fs::File, marker::PhantomData, ops::Range, path::Path, sync::Arc};
+use std::{
+    collections::VecDeque, fs::File, marker::PhantomData, ops::Range, path::Path, sync::Arc,
+};
 use tickgate_core::record::{LINE_BYTES, Line, Record};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name};
 use tickgate_core::tg::{
@@ -132,6 +134,28 @@ impl Reader {
             frames.pass(&frame);
         }
         Ok(hash)
+    }
+
+    /// No stretch of `span_ns` has more records than this. It reads only the start of each block.
+    pub fn most_records_within(&self, span_ns: u64) -> Result<u64, Error> {
+        let (mut frames, mut blocks) = (self.frames.clone(), VecDeque::<(i64, u64)>::new());
+        let (mut records, mut most) = (0, 0);
+        while frames.offset < self.index_offset {
+            let frame = frames.peek()?;
+            if frame.kind == FrameKind::Records {
+                let start_ns = frames.glance()?.head().time_ns;
+                let count = (frame.payload_lines() / self.header.record_lines()) as u64;
+                blocks.push_back((start_ns, count));
+                records += count;
+                // A block ends no later than the next one starts.
+                while blocks.get(1).is_some_and(|next| start_ns.abs_diff(next.0) > span_ns) {
+                    records -= blocks.pop_front().map_or(0, |block| block.1);
+                }
+                most = most.max(records);
+            }
+            frames.pass(&frame);
+        }
+        Ok(most)
     }
 
     /// Whether the run that wrote it was stopped before its input ended.

@@ -131,6 +131,18 @@ fn a_fault_names_its_cause_and_spares_the_other_outputs() {
 }
 
 #[test]
+fn a_window_has_room_for_a_burst_that_spans_blocks_and_files() {
+    let second = |nth: i64| if (3000..9000).contains(&nth) { 3000 + nth / 1000 } else { nth };
+    let tg =
+        market(&(0..12_000).map(|nth| format!("{} A 1 1;", second(nth))).collect::<String>(), "");
+    let count = "n = { is = 'window', input = 'trades', over = '6s', columns.n = 'count()' }";
+    tg.write("q.toml", format!("{TRADES}{count}\n[output.n]\ninput = 'n'"));
+    tg.ok("generate trades.csv -o trades.tg");
+    let rows = tg.table("query q.toml --market trades.tg trades.csv");
+    assert_eq!(rows.iter().map(|row| row["n"].parse::<u32>().unwrap()).max(), Some(12_000));
+}
+
+#[test]
 fn a_symbol_stays_text_in_every_output() {
     let tg = market("0 =A<b> 10 1; 61 =A<b> 11 1", "");
     assert!(tg.ok("query bars --market trades.csv").stdout.contains(",'=A<b>,"));

@@ -148,7 +148,9 @@ impl Query {
         }
         let first_ns = entries().map(|entry| entry.first_time_ns).min().unwrap_or(0);
         let last_ns = entries().map(|entry| entry.last_time_ns).max().unwrap_or(0);
+        let busiest = |ns| market.iter().map(|file| file.most_records_within(ns)).sum();
         Ok(Supply {
+            ticks_in_window: self.longest_window_ns().map_or(Ok(u64::MAX), busiest)?,
             seats: names.len().div_ceil(workers),
             ticks: shares.into_iter().max().unwrap_or(0),
             ticks_of_one: ticks.into_values().max().unwrap_or(0),

@@ -12,6 +12,8 @@ pub struct Supply {
     /// The most ticks of all of them, and of any one.
     pub ticks: u64,
     pub ticks_of_one: u64,
+    /// The most ticks within the query's [longest window](Query::longest_window_ns).
+    pub ticks_in_window: u64,
     /// From the first tick to the last.
     pub span_ns: u64,
     /// The rows that a window gets room for where nothing bounds them lower.
@@ -28,6 +30,11 @@ struct Pace {
 }
 
 impl Pace {
+    /// Whether each row comes with its tick.
+    fn is_of_ticks(self) -> bool {
+        self.follows_ticks && self.spacing_ns.is_none()
+    }
+
     /// The most rows of one symbol in so long a time.
     fn rows(self, supply: &Supply, duration_ns: u64) -> u64 {
         let by_time = self
@@ -57,6 +64,17 @@ impl Query {
         }
     }
 
+    /// Of those that are over a time, and take rows as fast as ticks come.
+    pub fn longest_window_ns(&self) -> Option<u64> {
+        let length_ns = |node: &Node| match node.operator {
+            Operator::Window { extent: Extent::Time(ns), .. } => {
+                self.pace(&self.nodes[node.input?]).is_of_ticks().then_some(ns as u64)
+            }
+            _ => None,
+        };
+        self.nodes.iter().filter_map(length_ns).max()
+    }
+
     fn operator<'q>(
         &self,
         node: &'q Node,
@@ -83,6 +101,9 @@ impl Query {
             Operator::Window { extent, ref aggregates, capacity } => {
                 let (each, is_bounded) = match extent {
                     Extent::Rows(rows) => (pace().rows(supply, u64::MAX).min(rows as u64), true),
+                    Extent::Time(_) if pace().is_of_ticks() => {
+                        (supply.ticks_of_one.min(supply.ticks_in_window), false)
+                    }
                     Extent::Time(ns) => {
                         (pace().rows(supply, ns as u64), pace().spacing_ns.is_some())
                     }

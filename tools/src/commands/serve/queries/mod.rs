@@ -162,6 +162,7 @@ impl Queries {
             seats,
             ticks: u64::MAX,
             ticks_of_one: u64::MAX,
+            ticks_in_window: u64::MAX,
             span_ns: u64::MAX,
             capacity: CAPACITY,
         };
