@@ -13,7 +13,7 @@ import polars as pl
 from command import Market
 from polars import col
 
-ROUNDS = 7
+ROUNDS = 15
 # A stock's ticks in one day.
 TRADES_EACH, QUOTES_EACH = 10_000, 40_000
 SESSION_NS = 23_400 * 10**9
@@ -46,16 +46,24 @@ PEERS: dict[str, list[Callable[[pl.LazyFrame], pl.LazyFrame]]] = {
 
 
 def race(market: Market) -> None:
-    ticks = market.ticks("trade")
-    # Polars is spared the reading and the filter.
-    trades = ticks.filter(col("regular").cast(pl.Boolean)).drop("regular").rechunk().lazy()
-    coded = trades.with_columns(col("symbol").cast(pl.Categorical)).collect().lazy()
-    print(f"{ticks.height:,} ticks\n\n| Query | tickgate | Polars | Ratio |\n|---|---|---|---|")
+    """Polars gets the best of each way, with symbols as text or as categories."""
+    ticks = market.ticks("trade").cast({"regular": pl.Boolean})
+    from_files, in_memory = [], []
+    for nth, frame in enumerate([ticks, ticks.cast({"symbol": pl.Categorical})]):
+        file = market.folder / f"{nth}.parquet"
+        frame.write_parquet(file)
+        from_files.append(pl.scan_parquet(file).filter("regular"))
+        in_memory.append(frame.filter("regular").rechunk().lazy())
+    print(f"{ticks.height:,} ticks\n")
+    print("| Query | tickgate | Polars from Parquet | Polars from memory |\n|---|---|---|---|")
     for name, ways in PEERS.items():
-        peers = [way(frame).collect for way in ways for frame in [trades, coded]]
-        ours, *theirs = best_seconds(query(market, name), *peers)
-        cells = [f"{it * 1e9 / ticks.height:.1f} ns" for it in [ours, min(theirs)]]
-        print(f"| `{name}` | {' | '.join(cells)} | {min(theirs) / ours:.1f}× |", flush=True)
+        peers = [way(frame).collect for frame in from_files + in_memory for way in ways]
+        ours, *theirs = (
+            it * 1e9 / ticks.height for it in best_seconds(query(market, name), *peers)
+        )
+        halves = theirs[: len(theirs) // 2], theirs[len(theirs) // 2 :]
+        cells = " | ".join(f"{min(it):.0f} ns: {min(it) / ours:.2f}×" for it in halves)
+        print(f"| `{name}` | {ours:.0f} ns | {cells} |", flush=True)
 
 
 def made_up_day(symbols: int, kind: str) -> pl.DataFrame:
