@@ -29,6 +29,7 @@ pub use engine::{Engine, Outcome};
 pub use error::Error;
 pub use inputs::Inputs;
 pub use jitter::Jitter;
+pub use memory::permanent_memory;
 pub use net::Capture;
 pub use query::{QueryOutcome, QueryRun};
 pub use setup::{Pricing, Setup};

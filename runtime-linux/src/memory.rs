@@ -1,4 +1,4 @@
-//! The one mapping that holds all of a run's state.
+//! Mappings for the core's arenas. One holds all of a run's state.
 
 #![allow(unsafe_code)]
 
@@ -57,6 +57,13 @@ impl Mapping {
         // SAFETY: the two types have one layout, and the mapping is never read as `u8` again.
         unsafe { &mut *(std::ptr::from_mut(bytes) as *mut [MaybeUninit<u8>]) }
     }
+}
+
+/// Memory that lasts as long as the process, in transparent huge pages if there are any. A large
+/// table that is read at random would otherwise miss the TLB each time.
+pub fn permanent_memory(bytes: usize) -> Result<&'static mut [MaybeUninit<u8>], Error> {
+    let mapping = Mapping::new(bytes, None, Want::Off, &mut Vec::new())?;
+    Ok(Box::leak(Box::new(mapping)).as_uninit())
 }
 
 fn reserved_huge_pages(bytes: usize, node: Option<usize>) -> std::io::Result<MmapMut> {

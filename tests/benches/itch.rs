@@ -3,7 +3,7 @@
 //!
 //! The two do not do the same work:
 //! - tickgate runs the shipped tables. It reads only the fields that trades need, keeps every resting
-//!   order, prices executions from them, numbers the symbols, and counts each message's fate.
+//!   order in huge pages, prices executions from them, numbers the symbols, and counts each message's fate.
 //! - `itchy` copies the bytes through its buffer and parses every field of every message. It keeps
 //!   no state, so it cannot say what an execution traded.
 //!
@@ -188,8 +188,8 @@ fn main() {
     let (_, text) = SHIPPED.iter().find(|(name, _)| *name == "itch").expect("it is shipped");
     let itch = Declaration::compile(text).expect("it is sound");
     let feeds = [itch.tables()];
-    let mut memory = Vec::with_capacity(Decoder::bytes_for(&feeds) + Arena::SLACK_BYTES);
-    let mut arena = Arena::new(memory.spare_capacity_mut());
+    let memory = tickgate_linux::permanent_memory(Decoder::bytes_for(&feeds) + Arena::SLACK_BYTES);
+    let mut arena = Arena::new(memory.expect("memory"));
     let mut decoder = Decoder::new(&feeds, &mut arena).expect("memory");
     decoder.set_midnight(0, 0);
     let mut names = vec![Name::EMPTY; MAX_SYMBOLS];

@@ -28,10 +28,8 @@ impl FeedDecoder {
     pub fn new(feeds: Vec<Feed>) -> Result<Self> {
         let tables: Vec<_> = feeds.iter().map(|feed| feed.declaration.tables()).collect();
         let bytes = Decoder::bytes_for(&tables) + Arena::SLACK_BYTES;
-        let mut memory = Vec::<u8>::new();
-        (memory.try_reserve_exact(bytes))
-            .with_context(|| format!("the feeds need {} MiB of memory", bytes >> 20))?;
-        let memory = Box::leak(Box::new(memory)).spare_capacity_mut();
+        let memory =
+            tickgate_linux::permanent_memory(bytes).context("cannot hold the feeds' tables")?;
         let mut decoder = Decoder::new(&tables, &mut Arena::new(memory))?;
         let mut homeless = Vec::new();
         for (index, Feed { declaration, .. }) in feeds.iter().enumerate() {
