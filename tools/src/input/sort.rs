@@ -1,13 +1,15 @@
 //! A stable sort by time of more records than memory holds.
 //!
 //! Records are sorted in batches, each batch is spilled to one temporary file as a run, and the
-//! runs are merged in a single pass.
+//! runs are merged in a single pass. A second thread does both, while the caller reads or writes.
 
 use super::{temporary_file, temporary_file_advice};
 use anyhow::{Context, Result};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, binary_heap::PeekMut};
 use std::io::{BufWriter, Write};
+use std::sync::mpsc::sync_channel;
+use std::thread::{self, JoinHandle};
 use std::{fs::File, ops::Range, os::unix::fs::FileExt};
 use tickgate_core::record::Record;
 
@@ -15,26 +17,35 @@ use tickgate_core::record::Record;
 const MEMORY_BYTES: usize = 32 << 20;
 /// How many records are read from a run at once, as memory allows.
 const READ_RECORDS: Range<usize> = 64..1024;
+/// How many merged records go from one thread to the other at once.
+const HANDFUL_RECORDS: usize = 1 << 13;
 
 pub struct Sorter<R> {
     batch: Vec<R>,
     batch_records: usize,
-    spill: Option<File>,
+    spilling: Option<Spilling<R>>,
+}
+
+/// The thread that spills the batch before, and then gives its memory back.
+type Spilling<R> = JoinHandle<Result<(Spill, Vec<R>)>>;
+
+struct Spill {
+    file: File,
     /// The positions of each run's records in the spill.
     runs: Vec<Range<usize>>,
     last_spilled_ns: i64,
 }
 
-impl<R: Record> Default for Sorter<R> {
+impl<R: Record + Send> Default for Sorter<R> {
     fn default() -> Self {
         Self::new(MEMORY_BYTES / size_of::<R>())
     }
 }
 
-impl<R: Record> Sorter<R> {
+impl<R: Record + Send> Sorter<R> {
     fn new(batch_records: usize) -> Self {
         let batch = Vec::with_capacity(batch_records);
-        Self { batch, batch_records, spill: None, runs: Vec::new(), last_spilled_ns: i64::MAX }
+        Self { batch, batch_records, spilling: None }
     }
 
     #[inline]
@@ -48,28 +59,65 @@ impl<R: Record> Sorter<R> {
 
     /// The records by time, and at one time in the order that they came.
     pub fn into_sorted(mut self) -> Result<Box<dyn Iterator<Item = Result<R>>>> {
-        if self.spill.is_none() {
-            let order = self.batch_order().into_iter();
+        if self.spilling.is_none() {
+            let order = order_of(&self.batch).into_iter();
             return Ok(Box::new(order.map(move |(_, index)| Ok(self.batch[index]))));
         }
         self.spill_batch()?;
+        let (Spill { file, runs, .. }, _) = self.take_spill()?;
         drop(self.batch);
-        Ok(Box::new(Merge::new(self.spill.expect("a batch was spilled"), self.runs)?))
+        let (mut merge, (give, handfuls)) = (Merge::new(file, runs)?, sync_channel(4));
+        let mut merging = Some(thread::Builder::new().spawn(move || {
+            loop {
+                let handful: Vec<R> =
+                    merge.by_ref().take(HANDFUL_RECORDS).collect::<Result<_>>()?;
+                if handful.is_empty() || give.send(handful).is_err() {
+                    return Ok(());
+                }
+            }
+        })?);
+        let failure = std::iter::from_fn(move || outcome(merging.take()?).err().map(Err));
+        Ok(Box::new(handfuls.into_iter().flatten().map(Ok).chain(failure)))
     }
 
-    /// Times and indices, which are cheaper to move than records.
-    fn batch_order(&self) -> Vec<(i64, usize)> {
-        let mut order: Vec<_> = self.batch.iter().map(time_ns).zip(0..).collect();
-        order.sort_by_key(|&(time_ns, _)| time_ns);
-        order
+    fn take_spill(&mut self) -> Result<(Spill, Vec<R>)> {
+        let Some(spilling) = self.spilling.take() else {
+            let spill =
+                Spill { file: temporary_file()?, runs: Vec::new(), last_spilled_ns: i64::MAX };
+            return Ok((spill, Vec::with_capacity(self.batch_records)));
+        };
+        outcome(spilling)
     }
 
     fn spill_batch(&mut self) -> Result<()> {
-        let order = self.batch_order();
-        let file = self.spill.take().map_or_else(temporary_file, Ok)?;
-        let mut out = BufWriter::with_capacity(256 << 10, self.spill.insert(file));
+        let (mut spill, empty) = self.take_spill()?;
+        let mut batch = std::mem::replace(&mut self.batch, empty);
+        self.spilling = Some(thread::Builder::new().spawn(move || {
+            spill.add(&batch)?;
+            batch.clear();
+            Ok((spill, batch))
+        })?);
+        Ok(())
+    }
+}
+
+fn outcome<T>(thread: JoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Times and indices, which are cheaper to move than records.
+fn order_of(batch: &[impl Record]) -> Vec<(i64, usize)> {
+    let mut order: Vec<_> = batch.iter().map(time_ns).zip(0..).collect();
+    order.sort_by_key(|&(time_ns, _)| time_ns);
+    order
+}
+
+impl Spill {
+    fn add(&mut self, batch: &[impl Record]) -> Result<()> {
+        let order = order_of(batch);
+        let mut out = BufWriter::with_capacity(256 << 10, &self.file);
         (order.iter())
-            .try_for_each(|&(_, index)| out.write_all(bytemuck::bytes_of(&self.batch[index])))
+            .try_for_each(|&(_, index)| out.write_all(bytemuck::bytes_of(&batch[index])))
             .and_then(|()| out.flush())
             .with_context(temporary_file_advice)?;
 
@@ -80,7 +128,6 @@ impl<R: Record> Sorter<R> {
             _ => self.runs.push(start..start + order.len()),
         }
         self.last_spilled_ns = order[order.len() - 1].0;
-        self.batch.clear();
         Ok(())
     }
 }
