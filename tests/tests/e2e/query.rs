@@ -143,6 +143,18 @@ fn a_window_has_room_for_a_burst_that_spans_blocks_and_files() {
 }
 
 #[test]
+fn a_sale_shows_on_the_chart_however_close_the_trades_are() {
+    let tg = market("0 A 10 1; 1 A 11 1; 2 A 12 1; 20000 A 9 1", "");
+    tg.ok("query vwap --market trades.csv --html vwap.html");
+    let page = String::from_utf8(tg.read("vwap.html")).unwrap();
+    let bars = page.split("<rect ").skip(1).map(|rest| rest.split_once('>').unwrap().0);
+    assert_eq!(
+        bars.filter(|bar| !bar.contains("width=\"0\"") && !bar.contains("height=\"0\"")).count(),
+        2
+    );
+}
+
+#[test]
 fn a_symbol_stays_text_in_every_output() {
     let tg = market("0 =A<b> 10 1; 61 =A<b> 11 1", "");
     assert!(tg.ok("query bars --market trades.csv").stdout.contains(",'=A<b>,"));

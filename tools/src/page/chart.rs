@@ -132,7 +132,11 @@ impl Chart {
 
         let place = |&(at, value): &Point| (x.place(at), y.place(value));
         let bar_series = self.series.iter().filter(|it| it.mark == Mark::Bars).count() as f64;
-        let (bar_width, mut bars_drawn) = (self.bar_spacing(&x) * 0.8 / bar_series, 0.0);
+        // A thinner bar would be rounded away.
+        let (places, half_pixels) = (plot.x_range(), plot.plotting_area().dim_in_pixel().0);
+        let pixel = 2.0 * (places.end - places.start) / f64::from(half_pixels);
+        let (bar_width, mut bars_drawn) =
+            ((self.bar_spacing(&x) * 0.8 / bar_series).max(pixel), 0.0);
         for (Series { mark, points, .. }, colour) in self.coloured() {
             let dot = |radius, style| move |point| Circle::new(place(point), radius, style);
             match mark {
