@@ -125,7 +125,8 @@ impl<'m> Worker<'m> {
                     rows.cut();
                     return Progress::Done;
                 }
-                horizon_ns = Some(events.watermark());
+                // Only a read that takes nothing tells a far watermark from the end.
+                horizon_ns = (read.taken == 0).then(|| events.watermark());
                 if self.graph.batch.len > 0 {
                     self.graph.take_ticks();
                     self.end_batch();
