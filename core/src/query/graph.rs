@@ -65,8 +65,6 @@ pub(super) struct Graph<'m> {
 pub(super) struct Sweep {
     pub node: usize,
     pub now_ns: i64,
-    /// That of its rows of the first symbol.
-    pub first_key: i64,
     pub symbol: usize,
     pub cursor: usize,
     /// Whether the input ended before this moment.
@@ -172,10 +170,15 @@ impl<'m> Graph<'m> {
 
     /// Takes a batch of ticks through the graph.
     pub fn take_ticks(&mut self) {
-        for index in 0..self.nodes.len() {
+        self.flow(0, true);
+    }
+
+    /// Runs the nodes from `first` on. Sources give nothing unless the batch `is_of_ticks`.
+    fn flow(&mut self, first: usize, is_of_ticks: bool) {
+        for index in first..self.nodes.len() {
             let given = match self.nodes[index].working.operator {
                 _ if self.faulted >> index & 1 == 1 => Ok(0),
-                Operator::Source { .. } => self.source(index),
+                Operator::Source { .. } if is_of_ticks => self.source(index),
                 _ => self.follow(index),
             };
             self.note(index, given);
@@ -253,7 +256,8 @@ impl<'m> Graph<'m> {
     }
 
     /// Takes a timer's next rows through the graph, as one batch. False if they were its last.
-    pub fn sweep(&mut self, sweep: &mut Sweep) -> bool {
+    /// The first symbol's rows have `first_key`.
+    pub fn sweep(&mut self, sweep: &mut Sweep, first_key: i64) -> bool {
         self.status.set_running(Some(sweep.node));
         let (node, batch, states) =
             (&mut self.nodes[sweep.node], &mut self.batch, &mut self.states);
@@ -263,7 +267,7 @@ impl<'m> Graph<'m> {
         {
             let (row, seat) = (batch.len, self.seats[symbol]);
             (sweep.symbol, batch.symbols[row], batch.seats[row]) = (symbol, symbol as u32, seat);
-            batch.keys[row] = sweep.first_key + symbol as i64;
+            batch.keys[row] = first_key + symbol as i64;
             let is_lively = !sweep.is_past_end
                 && kept_time(states.from(node.ticked_word).of::<1>(seat)[0])
                     .is_some_and(|tick_ns| sweep.now_ns.saturating_sub(tick_ns) <= self.max_gap_ns);
@@ -283,10 +287,7 @@ impl<'m> Graph<'m> {
             code::run(node.after, batch, rows, states.from(node.words.after), &mut node.status);
         self.gave[..sweep.node].fill(0);
         self.note(sweep.node, Ok(rows));
-        for index in sweep.node + 1..self.nodes.len() {
-            let given = if self.faulted >> index & 1 == 1 { Ok(0) } else { self.follow(index) };
-            self.note(index, given);
-        }
+        self.flow(sweep.node + 1, false);
         goes_on
     }
 

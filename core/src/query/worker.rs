@@ -107,7 +107,7 @@ impl<'m> Worker<'m> {
         while self.send(rows) && steps < POLL_TUPLES {
             self.graph.batch.len = 0;
             if let Some(sweep) = &mut self.sweep {
-                if !self.graph.sweep(sweep) {
+                if !self.graph.sweep(sweep, self.next_key) {
                     (self.sweep, self.next_key) = (None, self.next_key + self.max_symbols as i64);
                 }
                 steps += 1 + self.graph.batch.len;
@@ -177,14 +177,7 @@ impl<'m> Worker<'m> {
         if is_steady && !is_past_end && now_ns.saturating_sub(self.last_tick_ns) < self.max_gap_ns {
             self.timers.set(1 << node, now_ns.saturating_add(1));
         }
-        self.sweep = Some(Sweep {
-            node,
-            now_ns,
-            first_key: self.next_key,
-            symbol: 0,
-            cursor: 0,
-            is_past_end,
-        });
+        self.sweep = Some(Sweep { node, now_ns, symbol: 0, cursor: 0, is_past_end });
     }
 
     /// A fault takes the place of the batch's first row.
