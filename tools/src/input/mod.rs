@@ -41,7 +41,7 @@ mod tg;
 mod trades;
 
 pub use bad_row::BadRow;
-pub use clock::{Day, ExpiryClock, SECOND_NS, bare_time_ns, new_york};
+pub use clock::{DAY_NS, Day, ExpiryClock, SECOND_NS, bare_time_ns, new_york};
 pub use collector::Collector;
 pub use contracts::{ContractColumns, Described};
 pub use journal::{Journal, warn_if_torn};

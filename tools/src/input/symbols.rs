@@ -28,11 +28,17 @@ impl Symbols {
         self.names[number as usize]
     }
 
+    /// The numbers of those that differ from `name` at most in punctuation and letter case, and of
+    /// those among them that have its case.
+    fn near_and_alike(&self, name: &Name) -> (&[u32], impl Iterator<Item = u32>) {
+        let wanted = letters(name);
+        let near = self.by_capitals.get(&wanted.to_ascii_uppercase()).map_or(&[][..], |it| it);
+        (near, near.iter().copied().filter(move |&number| letters(&self.name(number)) == wanted))
+    }
+
     /// Those that differ from `name` only in punctuation, unless it is here itself.
     pub fn lookalikes(&self, name: &Name) -> Vec<Name> {
-        let near = self.by_capitals.get(&letters(name).to_ascii_uppercase()).into_iter().flatten();
-        let near = near.map(|&number| self.name(number));
-        let alike: Vec<_> = near.filter(|other| letters(other) == letters(name)).collect();
+        let alike: Vec<_> = self.near_and_alike(name).1.map(|number| self.name(number)).collect();
         if alike.contains(name) { Vec::new() } else { alike }
     }
 
@@ -51,13 +57,11 @@ impl Symbols {
     /// A preferred share can look like another stock (MS-I, MSI), so it tells the user once of such a
     /// match, and of any symbol so spelled that it passes over.
     pub fn find(&self, name: &Name) -> Result<Option<u32>> {
-        let (source, wanted) = (self.source, letters(name));
-        let Some(near) = self.by_capitals.get(&wanted.to_ascii_uppercase()) else {
+        let (source, (near, mut alike)) = (self.source, self.near_and_alike(name));
+        if near.is_empty() {
             return Ok(None);
-        };
+        }
         let exact = near.iter().copied().find(|&number| self.name(number) == *name);
-        let mut alike =
-            near.iter().copied().filter(|&number| letters(&self.name(number)) == wanted);
         let found = exact.or_else(|| alike.next());
         if let (None, Some(first), Some(second)) = (exact, found, alike.next()) {
             let (first, second) = (self.name(first), self.name(second));

@@ -6,6 +6,7 @@ use super::scope::{Aggregating, Made, Scope};
 use super::written::{Checked, Entry, Keys, there_are};
 use super::{Node, Operator, Sort, Value};
 use crate::duration::Duration;
+use crate::input::DAY_NS;
 use crate::settings::Trades;
 use jiff::{civil::Date, tz::TimeZone};
 use tickgate_core::arima::Order;
@@ -15,7 +16,6 @@ use tickgate_core::symbol::Name;
 pub const CAPACITY_MOST: u64 = 1 << 30;
 pub const KINDS: [&str; 10] =
     ["source", "clock", "match", "filter", "compute", "clean", "bars", "group", "window", "arima"];
-const DAY_NS: i64 = 86_400_000_000_000;
 const PERIOD_LEAST_NS: i64 = 1_000_000;
 /// Makes a MAD the standard deviation of normal values.
 const MAD_TO_STDDEV: f64 = 1.4826;
