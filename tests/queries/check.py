@@ -108,8 +108,9 @@ def check_built_in(market: Market) -> None:
     compare("price-jump", jumps, built_in.price_jump(trades, 0.05))
     compare("seasonal", market.query("seasonal").drop("ts"), built_in.seasonal(trades))
     check_vwap(market, trades)
+    bars = built_in.bars(trades).collect()
     for order in ORDERS:
-        check_arima(market, built_in.bars(trades).collect(), order)
+        check_arima(market, bars, order)
 
 
 def check_arima(market: Market, bars: pl.DataFrame, order: tuple[int, int, int]) -> None:

@@ -47,7 +47,7 @@ PEERS: dict[str, list[Callable[[pl.LazyFrame], pl.LazyFrame]]] = {
 
 def race(market: Market) -> None:
     """Polars gets the best of each way, with symbols as text or as categories."""
-    ticks = market.ticks("trade").cast({"regular": pl.Boolean})
+    ticks = market.trades().collect()
     from_files, in_memory = [], []
     for nth, frame in enumerate([ticks, ticks.cast({"symbol": pl.Categorical})]):
         file = market.folder / f"{nth}.parquet"

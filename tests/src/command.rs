@@ -8,6 +8,9 @@ use std::sync::LazyLock;
 /// A CSV row, by column name.
 pub type Row = HashMap<String, String>;
 
+/// What is replaced in a file, by what, the line that is blamed, and words of the cause.
+pub type Mistake = (&'static str, &'static str, usize, &'static str);
+
 /// Cargo hands a binary only to its own package's tests, so this package asks for it.
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
@@ -97,6 +100,16 @@ impl Tickgate {
         assert_eq!(got, Some(code), "`{arguments}`: {stderr}");
         for word in words {
             assert!(stderr.contains(word), "`{arguments}` does not say {word:?}: {stderr}");
+        }
+    }
+
+    /// Plants each mistake alone in `text`, saved as `file`, which the command must then refuse.
+    #[track_caller]
+    pub fn blames_each(&self, arguments: &str, file: &str, text: &str, mistakes: &[Mistake]) {
+        for (right, wrong, line, cause) in mistakes {
+            assert_eq!(text.matches(right).count(), 1, "{right}");
+            self.write(file, text.replace(right, wrong));
+            self.fails(arguments, 2, &[&format!("{file}, line {line}: "), cause]);
         }
     }
 

@@ -4,5 +4,5 @@ mod command;
 mod service;
 pub mod sim;
 
-pub use command::{Outcome, Row, Tickgate, rows};
+pub use command::{Mistake, Outcome, Row, Tickgate, rows};
 pub use service::{Connection, Service, eventually};

@@ -1,10 +1,9 @@
 //! Mistakes in a feed's file, each planted in the manual's example.
 
 use super::pillar_file;
-use tickgate_tests::Tickgate;
+use tickgate_tests::{Mistake, Tickgate};
 
-/// What is replaced, by what, the line that is blamed, and words of the cause.
-const MISTAKES: &[(&str, &str, usize, &str)] = &[
+const MISTAKES: &[Mistake] = &[
     (":28019", "", 1, "not an address"),
     ("\"little\"", "little", 2, "quoted"),
     ("\"little\"", "\"middle\"", 2, "`big` or `little`"),
@@ -39,12 +38,7 @@ const MISTAKES: &[(&str, &str, usize, &str)] = &[
 
 #[test]
 fn a_mistake_is_reported_with_its_line() {
-    let tickgate = Tickgate::default();
-    for (right, wrong, line, cause) in MISTAKES {
-        assert_eq!(pillar_file().matches(right).count(), 1, "{right}");
-        tickgate.write("pillar.toml", pillar_file().replace(right, wrong));
-        tickgate.fails("feeds pillar.toml", 2, &[&format!("pillar.toml, line {line}: "), cause]);
-    }
+    Tickgate::default().blames_each("feeds pillar.toml", "pillar.toml", pillar_file(), MISTAKES);
 }
 
 #[test]

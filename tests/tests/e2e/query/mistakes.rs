@@ -1,9 +1,8 @@
 //! Mistakes in a query's file, each planted in the manual's example.
 
-use tickgate_tests::Tickgate;
+use tickgate_tests::{Mistake, Tickgate};
 
-/// What is replaced, by what, the line that is blamed, and words of the cause.
-const MISTAKES: &[(&str, &str, usize, &str)] = &[
+const MISTAKES: &[Mistake] = &[
     ("\"5m\"", "5m", 2, "quoted"),
     ("\"5m\"", "\"soon\"", 24, "the setting window"),
     ("\"5m\"", "\"\"", 24, "--set window="),
@@ -36,11 +35,7 @@ fn a_mistake_is_reported_with_its_line() {
     let tg = Tickgate::default();
     tg.write("costs.toml", example());
     assert_eq!(tg.ok("query costs.toml --explain").stdout.matches(" idle ").count(), 5);
-    for (right, wrong, line, cause) in MISTAKES {
-        assert_eq!(example().matches(right).count(), 1, "{right}");
-        tg.write("costs.toml", example().replace(right, wrong));
-        tg.fails("query costs.toml --explain", 2, &[&format!("costs.toml, line {line}: "), cause]);
-    }
+    tg.blames_each("query costs.toml --explain", "costs.toml", example(), MISTAKES);
 }
 
 #[test]
