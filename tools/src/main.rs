@@ -20,6 +20,7 @@ mod page;
 mod progress;
 mod query;
 mod settings;
+mod store;
 mod synthetic;
 mod toml_file;
 

@@ -11,6 +11,7 @@ mod query;
 mod replay;
 mod run;
 mod serve;
+mod store;
 mod survey;
 mod sweep;
 
@@ -29,6 +30,8 @@ pub enum Command {
     Replay(replay::Args),
     /// Run a query on trades and quotes: bars, VWAP, volatility, ARIMA, or your own
     Query(query::Args),
+    /// Keep trades and quotes in a folder of Parquet blocks, by date and symbol
+    Store(store::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
@@ -54,6 +57,7 @@ impl Command {
             Self::Serve(args) => serve::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Query(args) => query::run(args),
+            Self::Store(args) => store::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),

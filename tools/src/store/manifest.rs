@@ -1,0 +1,64 @@
+//! The list of a store's blocks. It may come from another host, so nothing in it is trusted.
+
+use super::block::{Block, hash_of};
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
+
+const VERSION: u64 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    version: u64,
+    fingerprint: String,
+    /// In the order that they were added.
+    pub blocks: Vec<Block>,
+}
+
+/// What every version has.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u64,
+}
+
+impl Manifest {
+    /// Its name within a store.
+    pub const FILE: &str = "manifest.json";
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let Versioned { version } = serde_json::from_slice(bytes)?;
+        ensure!(
+            version <= VERSION,
+            "it has version {version}, and this tickgate reads up to version {VERSION}: upgrade tickgate"
+        );
+        let manifest: Self = serde_json::from_slice(bytes)?;
+        let mut paths = HashSet::new();
+        for block in &manifest.blocks {
+            let is_hash = block.hash.len() == 32 && u128::from_str_radix(&block.hash, 16).is_ok();
+            let fault = if !is_hash || block.path != block.proper_path() {
+                "is not where its date, symbol and hash put it"
+            } else if block.rows > Block::MAX_ROWS as u64 || block.bytes > Block::MAX_BYTES {
+                "is larger than any block"
+            } else if !paths.insert(&block.path) {
+                "is listed twice"
+            } else {
+                continue;
+            };
+            bail!("the block {:?} {fault}", block.path);
+        }
+        ensure!(
+            manifest.fingerprint == fingerprint_of(&manifest.blocks),
+            "its blocks do not match its fingerprint"
+        );
+        Ok(manifest)
+    }
+
+    /// Tells this state of a store from any other.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
+    }
+}
+
+fn fingerprint_of(blocks: &[Block]) -> String {
+    hash_of(&serde_json::to_vec(blocks).expect("blocks have a JSON form"))
+}
