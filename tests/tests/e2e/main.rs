@@ -19,6 +19,7 @@ mod resume;
 mod run;
 mod saved_forms;
 mod serve;
+mod store;
 mod survey;
 mod sweep;
 mod tables;

@@ -17,7 +17,7 @@ use tickgate_linux::tg::{Ending, Reader};
 pub struct Args {
     #[command(flatten)]
     choice: Choice,
-    /// Trades and quotes: .tg files, or anything that `generate` reads
+    /// Trades and quotes: a store, .tg files, or anything that `generate` reads
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
     market: Vec<PathBuf>,
     /// The file for the query's first output: .csv, .jsonl or .parquet; /dev/null writes nothing [default: CSV on stdout]

@@ -6,8 +6,9 @@ use super::quote::Quote;
 use super::sale::{Sale, Standing};
 use super::sort::Sorter;
 use super::tally::{Dropped, Tally};
-use super::{InputOptions, Selection, format, lobster, source, tg};
+use super::{InputOptions, Origins, Selection, format, lobster, source, store, tg};
 use crate::progress::Progress;
+use crate::store::Store;
 use anyhow::{Result, ensure};
 use std::collections::{BTreeSet, HashMap};
 use std::{cmp::Reverse, fs::File, path::PathBuf};
@@ -30,6 +31,7 @@ pub struct Collector {
     requests: Sorter<Request>,
     lobster: lobster::Halves,
     captures: Option<Captures>,
+    origins: Option<Origins>,
     tally: Tally,
 }
 
@@ -57,8 +59,18 @@ impl Collector {
             requests: Sorter::default(),
             lobster: lobster::Halves::default(),
             captures: None,
+            origins: None,
             tally: Tally::new(options.skip_bad),
         }
+    }
+
+    /// Has each tick say which input it came from.
+    pub fn mark_origins(&mut self) {
+        self.origins = Some(Origins::default());
+    }
+
+    pub fn take_origins(&mut self) -> Origins {
+        self.origins.take().unwrap_or_default()
     }
 
     /// Reads each path, in order.
@@ -66,7 +78,9 @@ impl Collector {
         let bytes = |path: &PathBuf| path.metadata().map_or(0, |metadata| metadata.len());
         let bar = Progress::new("Reading", paths.iter().map(bytes).sum());
         for path in paths {
-            if tg::is_plain_file(path) {
+            if Store::is_at(path) {
+                store::read(path, self)?;
+            } else if tg::is_plain_file(path) {
                 tg::read(Reader::open(path)?, self)?;
                 bar.add(bytes(path));
             } else {
@@ -85,6 +99,7 @@ impl Collector {
             contents != Contents::Results,
             "{file} holds results, which are no input; see `tickgate dump`"
         );
+        self.origins.iter_mut().for_each(|origins| origins.begin(file));
         require_contents(file, contents, *self.contents.get_or_insert(contents))
     }
 
@@ -102,6 +117,10 @@ impl Collector {
 
     pub(super) fn captures(&mut self) -> &mut Option<Captures> {
         &mut self.captures
+    }
+
+    pub(super) fn selection(&self) -> &Selection {
+        &self.selection
     }
 
     /// The only symbols that are kept, if they are known beforehand.
@@ -170,7 +189,10 @@ impl Collector {
     }
 
     #[inline]
-    pub(super) fn tick(&mut self, tick: Tick) -> Result<()> {
+    pub(super) fn tick(&mut self, mut tick: Tick) -> Result<()> {
+        if let Some(origins) = &self.origins {
+            origins.mark(&mut tick);
+        }
         if self.admit(tick.head, Columns::NONE) { self.ticks.push(tick) } else { Ok(()) }
     }
 

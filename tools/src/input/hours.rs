@@ -4,6 +4,7 @@ use super::clock::{DAY_NS, SECOND_NS};
 use jiff::{Timestamp, tz::TimeZone};
 use std::ops::Range;
 
+#[derive(Clone)]
 pub struct Hours {
     /// Hours that end before they start run through midnight.
     from_ns: i64,

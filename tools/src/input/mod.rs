@@ -22,6 +22,7 @@ mod lines;
 mod lobster;
 mod occ;
 mod options;
+mod origins;
 mod quote;
 mod quotes;
 mod request_lines;
@@ -32,6 +33,7 @@ mod sale;
 mod selection;
 mod sort;
 mod source;
+mod store;
 mod symbols;
 pub mod table;
 mod tally;
@@ -46,12 +48,15 @@ pub use collector::Collector;
 pub use contracts::{ContractColumns, Described};
 pub use journal::{Journal, warn_if_torn};
 pub use options::InputOptions;
+pub use origins::Origins;
 pub use request_lines::RequestLines;
 pub use run::{Given, RunFiles, RunInputs};
 pub use selection::{Selection, SelectionOptions, SymbolList};
+pub use sort::{Sortable, Sorter};
 pub use symbols::Symbols;
 pub use terms::{read_curve, read_dividends};
 
+use crate::store::Store;
 use anyhow::{Context, Result};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -91,7 +96,7 @@ pub fn open_market(
     options: &InputOptions,
     selection: Selection,
 ) -> Result<Vec<Reader>> {
-    if selection.is_everything() {
+    if selection.is_everything() && !paths.iter().any(|path| Store::is_at(path)) {
         return open(paths, options, Some(Contents::Market));
     }
     Ok(vec![select(paths, options, Some(Contents::Market), selection)?])

@@ -1,6 +1,8 @@
 //! The files that a run reads, for `run` and for `analyze`, which must read them alike.
 
-use super::{InputOptions, Journal, Symbols, merge, open, temporary_file};
+use super::{
+    InputOptions, Journal, SelectionOptions, Symbols, merge, open, open_market, temporary_file,
+};
 use anyhow::{Result, bail, ensure};
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -12,7 +14,7 @@ use tickgate_linux::tg::{Ending, Reader, Writer};
 #[derive(clap::Args, Clone, Debug)]
 #[command(group(clap::ArgGroup::new("asked").requires("market")))]
 pub struct RunFiles {
-    /// Trades, in any format that `generate` reads. Of trades with one time, an earlier file's go first
+    /// Trades: a store, or any format that `generate` reads. Of trades with one time, an earlier file's go first
     #[arg(long, value_name = "FILE", num_args = 1..)]
     market: Vec<PathBuf>,
     /// The options to price, each at its own time
@@ -29,7 +31,10 @@ pub struct RunFiles {
     warmup: Vec<PathBuf>,
     /// The journal of a service, in place of all these. It brings its own settings
     #[arg(long, value_name = "FILE", conflicts_with_all = ["market", "asked", "warmup"])]
+    #[arg(conflicts_with_all = ["symbols", "symbols_file", "top", "from", "to"])]
     journal: Option<PathBuf>,
+    #[command(flatten)]
+    selection: SelectionOptions,
 }
 
 /// What a run is given.
@@ -69,6 +74,7 @@ impl RunFiles {
             .chain(&self.contracts)
             .chain(&self.warmup)
             .chain(&self.journal)
+            .chain(&self.selection.list.symbols_file)
     }
 
     /// Whether anything is asked for.
@@ -91,9 +97,24 @@ impl RunFiles {
             _ if self.market.is_empty() => return Ok(None),
             _ => bail!("--market needs either --requests or --contracts"),
         };
-        let mut market = open(&self.warmup, options, Some(Contents::Market))?;
+        let mut selection = self.selection.resolve(options)?;
+        // Contracts on `*` are the records that no symbol's entry counts.
+        if asked.symbols().iter().map(|entry| entry.records).sum::<u64>() == asked.record_count() {
+            selection.ask_only(asked.names());
+        }
+        if self.requests.is_some()
+            && asked.symbols().iter().any(|entry| entry.last_time_ns >= selection.end_ns())
+        {
+            eprintln!(
+                "warning: --to ends the market, and later requests are priced from its last trades"
+            );
+        }
+        let mut market = match self.warmup.is_empty() {
+            true => Vec::new(),
+            false => open_market(&self.warmup, options, selection.earlier())?,
+        };
         let warmup_files = market.len();
-        market.extend(open(&self.market, options, Some(Contents::Market))?);
+        market.extend(open_market(&self.market, options, selection)?);
         let mut inputs = RunInputs::new(market, warmup_files, asked)?;
         if paced && inputs.has_book() && inputs.live_market().len() > 1 {
             inputs.market.truncate(warmup_files);

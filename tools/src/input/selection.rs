@@ -5,16 +5,17 @@ use super::clock::{Clock, DAY_NS, bare_time_ns, new_york};
 use super::hours::Hours;
 use super::lines::Lines;
 use super::source::Source;
+use super::symbols::capitals;
 use super::table::{self, Table, column, unescape};
 use anyhow::{Result, anyhow, ensure};
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use tickgate_core::symbol::Name;
 
 /// The flags that list symbols.
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Debug, Default)]
 pub struct SymbolList {
     /// Keep these symbols
     #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "symbols_file")]
@@ -37,7 +38,7 @@ impl SymbolList {
 }
 
 /// The flags that select rows.
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Selecting rows")]
 pub struct SelectionOptions {
     #[command(flatten)]
@@ -50,7 +51,7 @@ pub struct SelectionOptions {
     /// Keep rows at or after this time of each day, such as 09:30, or this date and time
     ///
     /// A time of day is on the clock of --tz, or else of New York. A date and time is read as in a
-    /// `ts` column.
+    /// `ts` column, and a date alone is its midnight there.
     #[arg(long, value_name = "TIME")]
     from: Option<String>,
 
@@ -60,16 +61,19 @@ pub struct SelectionOptions {
 }
 
 /// The rows to keep. By default, all.
+#[derive(Clone)]
 pub struct Selection {
     pub(super) symbols: Option<BTreeSet<Name>>,
     pub(super) top: Option<NonZeroUsize>,
     times_ns: Range<i64>,
     hours: Option<Hours>,
+    /// The [`capitals`] of the only symbols that can affect a result. A store skips the others.
+    asked: Option<BTreeSet<String>>,
 }
 
 impl Default for Selection {
     fn default() -> Self {
-        Self { symbols: None, top: None, times_ns: i64::MIN..i64::MAX, hours: None }
+        Self { symbols: None, top: None, times_ns: i64::MIN..i64::MAX, hours: None, asked: None }
     }
 }
 
@@ -77,6 +81,30 @@ impl Selection {
     pub(super) fn is_everything(&self) -> bool {
         let is_any_time = self.times_ns == (i64::MIN..i64::MAX) && self.hours.is_none();
         is_any_time && self.symbols.is_none() && self.top.is_none()
+    }
+
+    /// Says that only symbols spelled like `names` matter. --top still has to count them all.
+    pub(super) fn ask_only(&mut self, names: impl Iterator<Item = Name>) {
+        self.asked = self.top.is_none().then(|| names.map(|name| capitals(&name)).collect());
+    }
+
+    /// The same symbols, before the selected times if those have a start.
+    pub(super) fn earlier(&self) -> Self {
+        let Range { start, .. } = self.times_ns;
+        let times_ns = i64::MIN..if start == i64::MIN { i64::MAX } else { start };
+        Self { top: None, times_ns, hours: None, ..self.clone() }
+    }
+
+    /// No row from this time on is kept.
+    pub(super) fn end_ns(&self) -> i64 {
+        self.times_ns.end
+    }
+
+    /// Whether any row of `symbol` within `times_ns` may be needed.
+    pub(super) fn needs(&self, symbol: &Name, times_ns: RangeInclusive<i64>) -> bool {
+        (*times_ns.start() < self.times_ns.end && *times_ns.end() >= self.times_ns.start)
+            && self.symbols.as_ref().is_none_or(|listed| listed.contains(symbol))
+            && self.asked.as_ref().is_none_or(|asked| asked.contains(&capitals(symbol)))
     }
 
     #[inline]
@@ -104,7 +132,7 @@ impl SelectionOptions {
             time_ns("--from", &self.from, i64::MIN)?..time_ns("--to", &self.to, i64::MAX)?;
         ensure!(!times_ns.is_empty(), "--from must be earlier than --to");
         let symbols = self.list.resolve()?;
-        Ok(Selection { symbols, top: self.top, times_ns, hours: self.hours(options)? })
+        Ok(Selection { symbols, top: self.top, times_ns, hours: self.hours(options)?, asked: None })
     }
 
     fn hours(&self, options: &InputOptions) -> Result<Option<Hours>> {

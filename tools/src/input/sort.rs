@@ -1,4 +1,4 @@
-//! A stable sort by time of more records than memory holds.
+//! A stable sort of more records than memory holds.
 //!
 //! Records are sorted in batches, each batch is spilled to one temporary file as a run, and the
 //! runs are merged in a single pass. A second thread does both, while the caller reads or writes.
@@ -11,7 +11,7 @@ use std::io::{BufWriter, Write};
 use std::sync::mpsc::sync_channel;
 use std::thread::{self, JoinHandle};
 use std::{fs::File, ops::Range, os::unix::fs::FileExt};
-use tickgate_core::record::Record;
+use tickgate_core::record::{Request, Tick};
 
 /// The size of a batch, and of the merge's buffers together.
 const MEMORY_BYTES: usize = 32 << 20;
@@ -20,29 +20,54 @@ const READ_RECORDS: Range<usize> = 64..1024;
 /// How many merged records go from one thread to the other at once.
 const HANDFUL_RECORDS: usize = 1 << 13;
 
-pub struct Sorter<R> {
+/// A record, and what it is sorted by.
+pub trait Sortable: bytemuck::Pod + Send {
+    type Key: Ord + Copy + Send;
+
+    fn key(&self) -> Self::Key;
+}
+
+impl Sortable for Tick {
+    type Key = i64;
+
+    #[inline]
+    fn key(&self) -> i64 {
+        self.head.time_ns
+    }
+}
+
+impl Sortable for Request {
+    type Key = i64;
+
+    #[inline]
+    fn key(&self) -> i64 {
+        self.head.time_ns
+    }
+}
+
+pub struct Sorter<R: Sortable> {
     batch: Vec<R>,
     batch_records: usize,
     spilling: Option<Spilling<R>>,
 }
 
 /// The thread that spills the batch before, and then gives its memory back.
-type Spilling<R> = JoinHandle<Result<(Spill, Vec<R>)>>;
+type Spilling<R> = JoinHandle<Result<(Spill<R>, Vec<R>)>>;
 
-struct Spill {
+struct Spill<R: Sortable> {
     file: File,
     /// The positions of each run's records in the spill.
     runs: Vec<Range<usize>>,
-    last_spilled_ns: i64,
+    last_spilled: Option<R::Key>,
 }
 
-impl<R: Record + Send> Default for Sorter<R> {
+impl<R: Sortable> Default for Sorter<R> {
     fn default() -> Self {
         Self::new(MEMORY_BYTES / size_of::<R>())
     }
 }
 
-impl<R: Record + Send> Sorter<R> {
+impl<R: Sortable> Sorter<R> {
     fn new(batch_records: usize) -> Self {
         let batch = Vec::with_capacity(batch_records);
         Self { batch, batch_records, spilling: None }
@@ -57,7 +82,7 @@ impl<R: Record + Send> Sorter<R> {
         Ok(())
     }
 
-    /// The records by time, and at one time in the order that they came.
+    /// The records by key, and with one key in the order that they came.
     pub fn into_sorted(mut self) -> Result<Box<dyn Iterator<Item = Result<R>>>> {
         if self.spilling.is_none() {
             let order = order_of(&self.batch).into_iter();
@@ -80,10 +105,9 @@ impl<R: Record + Send> Sorter<R> {
         Ok(Box::new(handfuls.into_iter().flatten().map(Ok).chain(failure)))
     }
 
-    fn take_spill(&mut self) -> Result<(Spill, Vec<R>)> {
+    fn take_spill(&mut self) -> Result<(Spill<R>, Vec<R>)> {
         let Some(spilling) = self.spilling.take() else {
-            let spill =
-                Spill { file: temporary_file()?, runs: Vec::new(), last_spilled_ns: i64::MAX };
+            let spill = Spill { file: temporary_file()?, runs: Vec::new(), last_spilled: None };
             return Ok((spill, Vec::with_capacity(self.batch_records)));
         };
         outcome(spilling)
@@ -105,15 +129,15 @@ fn outcome<T>(thread: JoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Times and indices, which are cheaper to move than records.
-fn order_of(batch: &[impl Record]) -> Vec<(i64, usize)> {
-    let mut order: Vec<_> = batch.iter().map(time_ns).zip(0..).collect();
-    order.sort_by_key(|&(time_ns, _)| time_ns);
+/// Keys and indices, which are cheaper to move than records.
+fn order_of<R: Sortable>(batch: &[R]) -> Vec<(R::Key, usize)> {
+    let mut order: Vec<_> = batch.iter().map(R::key).zip(0..).collect();
+    order.sort_by_key(|&(key, _)| key);
     order
 }
 
-impl Spill {
-    fn add(&mut self, batch: &[impl Record]) -> Result<()> {
+impl<R: Sortable> Spill<R> {
+    fn add(&mut self, batch: &[R]) -> Result<()> {
         let order = order_of(batch);
         let mut out = BufWriter::with_capacity(256 << 10, &self.file);
         (order.iter())
@@ -124,23 +148,19 @@ impl Spill {
         let start = self.runs.last().map_or(0, |run| run.end);
         match self.runs.last_mut() {
             // Sorted input stays one run.
-            Some(run) if self.last_spilled_ns <= order[0].0 => run.end += order.len(),
+            Some(run) if self.last_spilled <= Some(order[0].0) => run.end += order.len(),
             _ => self.runs.push(start..start + order.len()),
         }
-        self.last_spilled_ns = order[order.len() - 1].0;
+        self.last_spilled = Some(order[order.len() - 1].0);
         Ok(())
     }
 }
 
-fn time_ns(record: &impl Record) -> i64 {
-    record.lines()[0].head().time_ns
-}
-
-struct Merge<R> {
+struct Merge<R: Sortable> {
     spill: File,
     runs: Vec<Run<R>>,
-    /// The time of each unfinished run's next record, and the run's number, which breaks ties.
-    fronts: BinaryHeap<Reverse<(i64, usize)>>,
+    /// The key of each unfinished run's next record, and the run's number, which breaks ties.
+    fronts: BinaryHeap<Reverse<(R::Key, usize)>>,
 }
 
 struct Run<R> {
@@ -149,22 +169,22 @@ struct Run<R> {
     front: usize,
 }
 
-impl<R: Record> Merge<R> {
+impl<R: Sortable> Merge<R> {
     fn new(spill: File, spilled: Vec<Range<usize>>) -> Result<Self> {
         let share = MEMORY_BYTES / size_of::<R>() / spilled.len();
-        let buffer = vec![R::BLANK; share.clamp(READ_RECORDS.start, READ_RECORDS.end)];
+        let buffer = vec![R::zeroed(); share.clamp(READ_RECORDS.start, READ_RECORDS.end)];
         let (mut runs, mut fronts) = (Vec::new(), BinaryHeap::new());
         for unread in spilled {
             let mut run = Run { unread, buffer: buffer.clone(), front: 0 };
             run.refill(&spill)?;
-            fronts.push(Reverse((time_ns(&run.buffer[0]), runs.len())));
+            fronts.push(Reverse((run.buffer[0].key(), runs.len())));
             runs.push(run);
         }
         Ok(Self { spill, runs, fronts })
     }
 }
 
-impl<R: Record> Run<R> {
+impl<R: Sortable> Run<R> {
     fn refill(&mut self, spill: &File) -> Result<()> {
         self.buffer.truncate(self.unread.len());
         let offset = self.unread.start as u64 * size_of::<R>() as u64;
@@ -175,7 +195,7 @@ impl<R: Record> Run<R> {
     }
 }
 
-impl<R: Record> Iterator for Merge<R> {
+impl<R: Sortable> Iterator for Merge<R> {
     type Item = Result<R>;
 
     fn next(&mut self) -> Option<Result<R>> {
@@ -190,7 +210,7 @@ impl<R: Record> Iterator for Merge<R> {
             return Some(Err(error));
         }
         match run.buffer.get(run.front) {
-            Some(next) => *earliest = Reverse((time_ns(next), number)),
+            Some(next) => *earliest = Reverse((next.key(), number)),
             None => drop(PeekMut::pop(earliest)),
         }
         Some(Ok(record))
@@ -200,7 +220,6 @@ impl<R: Record> Iterator for Merge<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use tickgate_core::record::Tick;
 
     #[test]
     fn equals_a_stable_sort_for_any_batch_size() {

@@ -19,7 +19,7 @@ impl Symbols {
     pub fn new(names: Vec<Name>, source: &'static str) -> Self {
         let mut by_capitals: HashMap<_, Vec<_>> = HashMap::new();
         for (name, number) in names.iter().zip(0..) {
-            by_capitals.entry(letters(name).to_ascii_uppercase()).or_default().push(number);
+            by_capitals.entry(capitals(name)).or_default().push(number);
         }
         Self { source, names, by_capitals, remarked: RefCell::default() }
     }
@@ -83,6 +83,11 @@ impl Symbols {
         }
         Ok(found)
     }
+}
+
+/// What all the symbols have in common that could be taken for `name`, or be remarked on with it.
+pub(super) fn capitals(name: &Name) -> String {
+    letters(name).to_ascii_uppercase()
 }
 
 fn letters(name: &Name) -> String {

@@ -1,5 +1,6 @@
 //! The list of a store's blocks. It may come from another host, so nothing in it is trusted.
 
+use super::Damage;
 use super::block::{Block, hash_of};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -24,13 +25,27 @@ struct Versioned {
 impl Manifest {
     /// Its name within a store.
     pub const FILE: &str = "manifest.json";
+    /// Room for about three million blocks.
+    pub const MAX_BYTES: u64 = 1 << 30;
+
+    pub(super) fn new(blocks: Vec<Block>) -> Self {
+        Self { version: VERSION, fingerprint: fingerprint_of(&blocks), blocks }
+    }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let Versioned { version } = serde_json::from_slice(bytes)?;
+        let damage = |cause: anyhow::Error| {
+            Damage(format!("it is damaged, as {cause}: restore it from a copy"))
+        };
+        let Versioned { version } =
+            serde_json::from_slice(bytes).map_err(|it| damage(it.into()))?;
         ensure!(
             version <= VERSION,
             "it has version {version}, and this tickgate reads up to version {VERSION}: upgrade tickgate"
         );
+        Ok(Self::checked(bytes).map_err(damage)?)
+    }
+
+    fn checked(bytes: &[u8]) -> Result<Self> {
         let manifest: Self = serde_json::from_slice(bytes)?;
         let mut paths = HashSet::new();
         for block in &manifest.blocks {
@@ -51,6 +66,10 @@ impl Manifest {
             "its blocks do not match its fingerprint"
         );
         Ok(manifest)
+    }
+
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("a manifest has a JSON form")
     }
 
     /// Tells this state of a store from any other.

@@ -2,30 +2,152 @@
 //!
 //! Blocks never change, and a new manifest replaces the old by one rename. So readers take no lock.
 
+mod add;
 mod block;
+mod codec;
 mod manifest;
+mod overlap;
+mod remote;
+mod row;
+mod strays;
+mod transaction;
 
+pub use add::add;
 pub use block::{Block, Kind};
 pub use manifest::Manifest;
+pub use transaction::require_room;
 
-use anyhow::{Context, Result, ensure};
-use std::path::Path;
+use crate::input::Sorter;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use remote::Remote;
+use row::{InOrder, Row};
+use std::fmt;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use tickgate_core::record::Tick;
 
 /// One state of a store. Later adds do not change it.
 pub struct Store {
+    name: String,
+    place: Place,
     manifest: Manifest,
 }
 
+enum Place {
+    Folder(PathBuf),
+    Remote(Remote),
+}
+
+/// A store's own fault, as against a failure to reach it.
+#[derive(Debug)]
+pub struct Damage(String);
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Damage {}
+
 impl Store {
-    /// Reads the manifest of a folder.
+    /// Whether an input is to be read as a store: any folder or address is.
+    pub fn is_at(location: &Path) -> bool {
+        Remote::is_address(location) || location.is_dir()
+    }
+
+    /// Reads the manifest of a folder, or of an `http://` address.
     pub fn open(location: &Path) -> Result<Self> {
-        let (name, path) = (location.display(), location.join(Manifest::FILE));
-        ensure!(path.exists(), "{name} is not a store: `tickgate store add` makes one");
-        let bytes = std::fs::read(&path).with_context(|| format!("cannot read {name}"))?;
-        Ok(Self { manifest: Manifest::parse(&bytes)? })
+        let place = match Remote::is_address(location) {
+            true => Place::Remote(Remote::new(location)?),
+            false => Place::Folder(location.to_owned()),
+        };
+        let (name, file) = (location.display().to_string(), Manifest::FILE);
+        let Some(bytes) = place.read(file, Manifest::MAX_BYTES)? else {
+            bail!("{name} is not a store, since it has no {file}: `tickgate store add` makes one");
+        };
+        let manifest = Manifest::parse(&bytes);
+        let manifest = manifest.with_context(|| format!("cannot use the {file} of {name}"))?;
+        Ok(Self { name, place, manifest })
     }
 
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    /// Reads a block, and fails with [`Damage`] unless it is all that the manifest says.
+    pub fn check(&self, block: &Block) -> Result<()> {
+        self.rows(block).map(drop)
+    }
+
+    /// The Parquet files in its folder that are none of its blocks. An address shows none.
+    pub fn strays(&self) -> Result<Vec<PathBuf>> {
+        match &self.place {
+            Place::Folder(folder) => strays::find(folder, &self.manifest),
+            Place::Remote(_) => Ok(Vec::new()),
+        }
+    }
+
+    /// Gives `take` the ticks of `blocks` in the store's order. Each block comes with the number
+    /// that its ticks are to have for a symbol.
+    pub fn read(
+        &self,
+        mut blocks: Vec<(&Block, u32)>,
+        mut take: impl FnMut(Tick) -> Result<()>,
+    ) -> Result<()> {
+        blocks.sort_by_key(|(block, _)| block.date);
+        for day in blocks.chunk_by(|a, b| a.0.date == b.0.date) {
+            let mut sorter = Sorter::default();
+            for &(block, symbol) in day {
+                for row in self.rows(block)? {
+                    sorter.push(InOrder(Row { symbol, ..row }))?;
+                }
+            }
+            sorter.into_sorted()?.try_for_each(|row| take(row?.0.tick()))?;
+        }
+        Ok(())
+    }
+
+    fn rows(&self, block: &Block) -> Result<Vec<Row>> {
+        self.rows_of(block, self.place.read(&block.path, block.bytes)?)
+    }
+
+    /// Nothing is decoded before its hash is checked.
+    fn rows_of(&self, block: &Block, bytes: Option<Vec<u8>>) -> Result<Vec<Row>> {
+        let decoded = || {
+            let bytes = bytes.context("it is missing")?;
+            ensure!(bytes.len() as u64 == block.bytes, "it does not have {} bytes", block.bytes);
+            ensure!(block::hash_of(&bytes) == block.hash, "its hash is not the manifest's");
+            codec::decode(bytes, block)
+        };
+        decoded().map_err(|cause| {
+            let (Self { name, .. }, Block { path, .. }) = (self, block);
+            anyhow!(Damage(format!(
+                "the block {path} of {name} is damaged, as {cause:#}: restore it from a copy"
+            )))
+        })
+    }
+}
+
+impl Place {
+    /// A file's bytes, if it exists. One byte beyond `max_bytes` shows that it is longer.
+    fn read(&self, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+        match self {
+            Self::Folder(folder) => read_file(&folder.join(path), max_bytes),
+            Self::Remote(remote) => remote.get(path, max_bytes),
+        }
+    }
+}
+
+fn read_file(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes)) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        read => {
+            read.map(|_| Some(bytes)).with_context(|| format!("cannot read {}", path.display()))
+        }
     }
 }

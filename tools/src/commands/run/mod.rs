@@ -31,7 +31,7 @@ pub struct Args {
     preset: Option<Preset>,
     #[command(flatten)]
     files: RunFiles,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = None)]
     output: results::Output,
     #[command(flatten)]
     input: InputOptions,

@@ -1,6 +1,8 @@
 //! `tickgate store`: keeps ticks in a folder of Parquet blocks.
 
+mod add;
 mod ls;
+mod verify;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,12 +13,18 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process makes one")]
 enum Command {
+    /// Add the trades and quotes that a store does not have yet
+    Add(add::Args),
     /// List a store's blocks
     Ls(ls::Args),
+    /// Check every block against the manifest
+    Verify(verify::Args),
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     match args.command {
+        Command::Add(args) => add::run(args),
         Command::Ls(args) => ls::run(args),
+        Command::Verify(args) => verify::run(args),
     }
 }

@@ -1,0 +1,151 @@
+//! A block's rows as Parquet. Trades and quotes share one schema, so that one glob reads both.
+
+use super::{Block, Kind, row::Row};
+use anyhow::{Context, Result, ensure};
+use bytemuck::Zeroable;
+use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::data_type::{BoolType, ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::schema::{parser::parse_message_type, types::Type};
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+use tickgate_core::record::ABSENT;
+use tickgate_core::symbol::Name;
+
+static SCHEMA: LazyLock<Arc<Type>> = LazyLock::new(|| {
+    let text = "message schema {
+        required int64 ts (TIMESTAMP(NANOS, true));
+        required binary symbol (STRING);
+        required binary kind (STRING);
+        optional double price;
+        optional double size;
+        optional double bid;
+        optional double bid_size;
+        optional double ask;
+        optional double ask_size;
+        optional boolean regular;
+        required int64 batch;
+        required int64 tie;
+    }";
+    Arc::new(parse_message_type(text).expect("the schema is valid"))
+});
+const TS: usize = 0;
+const NUMBERS: Range<usize> = 3..9;
+const REGULAR: usize = 9;
+const TIE: usize = 11;
+
+/// Differences for times, and dictionaries for the rest: docs/store.md has what the others gave.
+static PROPERTIES: LazyLock<Arc<WriterProperties>> = LazyLock::new(|| {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::try_new(3).expect("zstd has this level")))
+        .set_data_page_row_count_limit(Block::MAX_ROWS)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true)
+        .set_column_dictionary_enabled("ts".into(), false)
+        .set_column_encoding("ts".into(), Encoding::DELTA_BINARY_PACKED);
+    Arc::new(properties.build())
+});
+
+/// The columns that hold a row's values. The other numbers are null.
+fn value_columns(kind: Kind) -> Range<usize> {
+    match kind {
+        Kind::Trade => NUMBERS.start..NUMBERS.start + 2,
+        Kind::Quote => NUMBERS.start + 2..NUMBERS.end,
+    }
+}
+
+pub fn encode(symbol: &Name, kind: Kind, rows: &[Row]) -> Result<Vec<u8>> {
+    let mut file = SerializedFileWriter::new(Vec::new(), SCHEMA.clone(), PROPERTIES.clone())?;
+    let mut group = file.next_row_group()?;
+    write::<Int64Type>(&mut group, rows, &|row| Some(row.time_ns))?;
+    for text in [symbol.as_str(), kind.as_str()] {
+        let text = parquet::data_type::ByteArray::from(text);
+        write::<ByteArrayType>(&mut group, rows, &|_| Some(text.clone()))?;
+    }
+    for column in NUMBERS {
+        let place = value_columns(kind).position(|used| used == column);
+        // Any other NaN is a value, and keeps its bits.
+        let is_present = |value: &f64| value.to_bits() != ABSENT.to_bits();
+        write::<DoubleType>(&mut group, rows, &|row| Some(row.values[place?]).filter(is_present))?;
+    }
+    write::<BoolType>(&mut group, rows, &|row| {
+        (kind == Kind::Trade).then_some(row.is_regular != 0)
+    })?;
+    write::<Int64Type>(&mut group, rows, &|row| Some(row.batch.into()))?;
+    write::<Int64Type>(&mut group, rows, &|row| Some(row.tie.into()))?;
+    group.close()?;
+    Ok(file.into_inner()?)
+}
+
+fn write<T: DataType>(
+    group: &mut SerializedRowGroupWriter<Vec<u8>>,
+    rows: &[Row],
+    cell: &dyn Fn(&Row) -> Option<T::T>,
+) -> Result<()> {
+    let (mut values, mut levels) = (Vec::new(), Vec::with_capacity(rows.len()));
+    for row in rows {
+        let value = cell(row);
+        levels.push(value.is_some().into());
+        values.extend(value);
+    }
+    let mut column = group.next_column()?.expect("the schema has this column");
+    column.typed::<T>().write_batch(&values, Some(&levels), None)?;
+    Ok(column.close()?)
+}
+
+/// The rows of `block`, which must be as the manifest describes them.
+pub fn decode(bytes: Vec<u8>, block: &Block) -> Result<Vec<Row>> {
+    let file = SerializedFileReader::new(bytes::Bytes::from(bytes))?;
+    let has_schema = file.metadata().file_metadata().schema() == &**SCHEMA;
+    ensure!(has_schema && file.num_row_groups() == 1, "it is not laid out as a block");
+    let group = file.get_row_group(0)?;
+    ensure!(
+        group.metadata().num_rows() == block.rows as i64,
+        "it does not have {} rows",
+        block.rows
+    );
+    for chunk in group.metadata().columns() {
+        let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
+        let extents = [start, chunk.compressed_size(), chunk.uncompressed_size()];
+        let is_sound = extents.iter().all(|bytes| (0..Block::MAX_BYTES as i64).contains(bytes));
+        ensure!(is_sound, "a column lies outside it");
+    }
+
+    let is_quote = (block.kind == Kind::Quote).into();
+    let blank = Row { values: [ABSENT; 4], batch: block.batch, is_quote, ..Row::zeroed() };
+    let mut rows = vec![blank; block.rows as usize];
+    read::<Int64Type>(&*group, TS, &mut rows, &|row, time_ns| row.time_ns = time_ns)?;
+    for (place, column) in value_columns(block.kind).enumerate() {
+        read::<DoubleType>(&*group, column, &mut rows, &|row, value| row.values[place] = value)?;
+    }
+    read::<BoolType>(&*group, REGULAR, &mut rows, &|row, flag| row.is_regular = flag.into())?;
+    read::<Int64Type>(&*group, TIE, &mut rows, &|row, tie| row.tie = tie as u32)?;
+    let ends_ns = [rows.first(), rows.last()].map(|row| row.map(|row| row.time_ns));
+    ensure!(
+        ends_ns == [block.first_time_ns, block.last_time_ns].map(Some)
+            && rows.is_sorted_by_key(|row| row.time_ns),
+        "its times are not the manifest's"
+    );
+    Ok(rows)
+}
+
+/// Calls `set` for each row whose cell is not null.
+fn read<T: DataType>(
+    group: &dyn RowGroupReader,
+    column: usize,
+    rows: &mut [Row],
+    set: &dyn Fn(&mut Row, T::T),
+) -> Result<()> {
+    let reader = T::get_column_reader(group.get_column_reader(column)?);
+    let mut reader = reader.context("a column has another type")?;
+    let (mut values, mut levels) = (Vec::new(), Vec::new());
+    let (count, ..) = reader.read_records(rows.len(), Some(&mut levels), None, &mut values)?;
+    ensure!(count == rows.len(), "a column is short of rows");
+    // A required column has no levels.
+    levels.resize(count, 1);
+    let present = rows.iter_mut().zip(levels).filter(|(_, level)| *level == 1);
+    present.zip(values).for_each(|((row, _), value)| set(row, value));
+    Ok(())
+}
