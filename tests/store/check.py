@@ -42,10 +42,12 @@ def by_polars(glob: str, kind: str) -> pl.DataFrame:
 
 def by_duckdb(glob: str, kind: str, scratch: Path) -> pl.DataFrame:
     columns = ", ".join(COLUMNS[kind][1:])
-    duckdb.sql(
-        f"""select epoch_ns(ts) as ts, {columns}, date from read_parquet('{glob}')
-        where kind = '{kind}' order by ts, batch, tie"""
-    ).write_parquet(str(scratch))
+    duckdb.execute(
+        f"""copy (
+            select epoch_ns(ts) as ts, {columns}, date from read_parquet('{glob}')
+            where kind = '{kind}' order by ts, batch, tie
+        ) to '{scratch}'"""
+    )
     return pl.read_parquet(scratch).cast({"ts": pl.Datetime("ns", "UTC")})
 
 

@@ -28,8 +28,9 @@ fn trades(tg: &Tickgate, name: &str, rows: impl IntoIterator<Item = (i64, impl T
 /// Three days of three symbols, which trade at the same times in a changing order.
 fn three_days() -> Tickgate {
     let (tg, mut rng) = (Tickgate::default(), fastrand::Rng::with_seed(1));
-    let row =
-        |n| (n / 200 * DAY_S + n % 200 / 4, ["A", "BRK.B", "C"][rng.usize(..3)], rng.i64(90..99));
+    let row = |n: i64| {
+        (n / 200 * DAY_S + n % 200 / 4, ["A", "BRK.B", "C"][rng.usize(..3)], rng.i64(90..99))
+    };
     trades(&tg, "days.csv", (0..600).map(row));
     tg.ok("store add s days.csv");
     tg

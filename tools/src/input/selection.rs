@@ -88,11 +88,11 @@ impl Selection {
         self.asked = self.top.is_none().then(|| names.map(|name| capitals(&name)).collect());
     }
 
-    /// The same symbols, before the selected times if those have a start.
+    /// The same symbols and hours, before the selected times if those have a start.
     pub(super) fn earlier(&self) -> Self {
         let Range { start, .. } = self.times_ns;
         let times_ns = i64::MIN..if start == i64::MIN { i64::MAX } else { start };
-        Self { top: None, times_ns, hours: None, ..self.clone() }
+        Self { top: None, times_ns, ..self.clone() }
     }
 
     /// No row from this time on is kept.

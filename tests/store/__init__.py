@@ -1,0 +1,1 @@
+"""A package, so that mypy tells this `check` from the one for queries."""
