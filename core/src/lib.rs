@@ -8,6 +8,7 @@
 #[cfg(test)]
 extern crate std;
 
+mod archive;
 mod arena;
 pub mod arima;
 mod block;

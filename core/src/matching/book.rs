@@ -1,5 +1,6 @@
 //! The standing book: the contracts that each symbol's trades reprice, in the book's order.
 
+use crate::archive::{Archive, BadState};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::fault::Fault;
 use crate::pool::{NIL, Pool};
@@ -47,8 +48,8 @@ pub(crate) struct Book<'m> {
     contracts: Pool<'m, Request>,
     /// For each slot, how many contracts were added before its own.
     places: &'m mut [u32],
-    added: u32,
-    len: u32,
+    pub added: u32,
+    pub len: u32,
     shelves: &'m mut [Shelf],
     any_symbol: List,
 }
@@ -151,6 +152,28 @@ impl<'m> Book<'m> {
         let earlier = if self.is_own_next(cursor) { &mut cursor.own } else { &mut cursor.any };
         *earlier = self.contracts.next(*earlier);
         cursor.left -= 1;
+    }
+
+    pub fn transfer(&mut self, archive: &mut Archive) -> Result<(), BadState> {
+        let counts = archive.exchange([self.added, self.len])?;
+        archive.same(self.shelves.len())?;
+        self.shelves.iter_mut().try_for_each(|shelf| archive.option(&mut shelf.repriced))?;
+        for symbol in (0..self.shelves.len() as u32).chain([Request::ANY_SYMBOL]) {
+            let List { first: mut slot, len, .. } = *self.list(symbol).ok_or(BadState)?;
+            for _ in 0..archive.exchange(len)? {
+                if archive.is_restoring() {
+                    let contract = archive.exchange(Request::BLANK)?;
+                    self.added = archive.exchange(NONE)?;
+                    self.add(&contract).map_err(|_| BadState)?;
+                } else {
+                    archive.exchange(self.contracts[slot])?;
+                    archive.exchange(self.place(slot))?;
+                    slot = self.contracts.next(slot);
+                }
+            }
+        }
+        [self.added, self.len] = counts;
+        Ok(())
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! What a live service knows against each symbol's spot: halts, silent feeds and restarts.
 
+use crate::archive::{Archive, BadState};
 use crate::arena::{Arena, OutOfMemory};
 use crate::record::{Event, Kind, Status};
 
@@ -52,6 +53,15 @@ impl<'m> Conditions<'m> {
         symbol.feed = tick.feed();
         (symbol.halted_at_ns)
             .take_if(|at_ns| is_regular && head.time_ns.saturating_sub(*at_ns) > HALT_GRACE_NS);
+    }
+
+    pub fn transfer(&mut self, archive: &mut Archive) -> Result<(), BadState> {
+        for Condition { halted_at_ns, feed } in &mut *self.symbols {
+            archive.option(halted_at_ns)?;
+            archive.option(feed)?;
+        }
+        archive.flag(&mut self.has_feeds)?;
+        archive.value(&mut self.silent)
     }
 
     /// The best status that a result on `symbol` can have now.

@@ -1,5 +1,6 @@
 //! Holds back a print that jumps, until the symbol's next one shows whether the market moved.
 
+use crate::archive::{Archive, BadState};
 use crate::arena::{Arena, OutOfMemory};
 use crate::volatility::Print;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -57,6 +58,13 @@ impl<'m> JumpFilter<'m> {
     ) -> Result<Self, OutOfMemory> {
         let tapes = arena.filled(symbols, Tape { accepted_price: None, held: None })?;
         Ok(Self { max_jump, tapes, counts })
+    }
+
+    pub fn transfer(&mut self, archive: &mut Archive) -> Result<(), BadState> {
+        self.tapes.iter_mut().try_for_each(|Tape { accepted_price, held }| {
+            archive.option(accepted_price)?;
+            archive.option(held)
+        })
     }
 
     pub fn judge(&mut self, symbol: u32, print: Print) -> Verdict {

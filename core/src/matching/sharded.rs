@@ -1,10 +1,12 @@
 //! The fast market: each worker keeps its own symbols, at O(1) a trade.
 
 use super::{Share, Snapshot, Windows};
+use crate::archive::{Archive, BadState};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::fault::Fault;
-use crate::volatility::{Estimator, Histories, Print};
+use crate::volatility::{Estimate, Estimator, Histories, Print};
 use crate::window::{Panes, Span, Window};
+use bytemuck::Pod;
 
 /// After this many trades, the next symbol in turn gives up panes that have expired.
 const SWEEP_EVERY_TRADES: u32 = 32;
@@ -148,5 +150,27 @@ impl<'m, E: Estimator> Sharded<'m, E> {
             // Without room for its waiting panes it stays as it is, until its next trade or turn.
             let _ = state.window.move_to(window, budget, &mut self.panes, self.estimator);
         }
+    }
+}
+
+impl<E: Estimator<Summary: Pod>> Sharded<'_, E> {
+    /// The sweep's turn is left out, since it changes no bit.
+    pub fn transfer(&mut self, archive: &mut Archive) -> Result<(), BadState> {
+        for state in &mut *self.symbols {
+            let SymbolState { snapshot, estimate_is_due, window, whole_from } = state;
+            let Snapshot { spot, time_ns, estimate, is_overloaded } = snapshot;
+            let (mut vol, mut warming) =
+                estimate.map_or((None, false), |it| (Some(it.vol), it.warming));
+            archive.value(spot)?;
+            archive.value(time_ns)?;
+            archive.option(&mut vol)?;
+            archive.flag(&mut warming)?;
+            *estimate = vol.map(|vol| Estimate { vol, warming });
+            archive.flag(is_overloaded)?;
+            archive.flag(estimate_is_due)?;
+            archive.value(whole_from)?;
+            window.transfer(&mut self.panes, archive)?;
+        }
+        self.histories.transfer(archive)
     }
 }

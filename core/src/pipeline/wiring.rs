@@ -177,6 +177,7 @@ impl<'m> Pipeline<'m> {
                 conditions: (config.reads_journal())
                     .then(|| Conditions::new(&mut pools, max_symbols))
                     .transpose()?,
+                sheds_windows: config.reads_journal(),
                 answers: Answers {
                     out: outlet(&mut matched, layout.pricers == Pricers::Fused),
                     rules: config.rules,

@@ -19,8 +19,10 @@ pub(crate) struct Matcher<'m, E: Estimator> {
     pub answers: Answers<'m>,
     pub market: Market<'m, E>,
     pub jumps: Option<JumpFilter<'m>>,
-    /// Only where the input is a service's.
+    /// Only where the input may be a service's.
     pub conditions: Option<Conditions<'m>>,
+    /// A service goes on with a full pool, at the cost of one symbol's window. Others stop.
+    pub sheds_windows: bool,
     pub book: Book<'m>,
     /// What is left to do for the trade that is next in the gate. One book can exceed a lane.
     pub repricing: Option<Cursor>,
@@ -64,7 +66,7 @@ impl<E: Estimator> Stage for WindowWorker<'_, E> {
 impl<E: Estimator> Matcher<'_, E> {
     /// Handles `event`, unless a result has to wait for room. It is then offered again.
     #[inline]
-    fn take(&mut self, event: &Event) -> Result<bool, Fault> {
+    pub fn take(&mut self, event: &Event) -> Result<bool, Fault> {
         let head = event.head();
         if !head.kind.is_tick() && head.kind != Kind::REQUEST {
             return self.change(event);
@@ -130,14 +132,16 @@ impl<E: Estimator> Matcher<'_, E> {
         self.accept(event, print)
     }
 
-    /// A service goes on with a full pool, at the cost of one symbol's window. A run stops.
     #[inline(always)]
     fn accept(&mut self, cause: &Event, print: Print) -> Result<(), Fault> {
         let symbol = cause.head().symbol;
         let observed = self.market.observe(symbol, print);
         let Some(conditions) = &mut self.conditions else { return observed };
         conditions.observe(cause);
-        observed.or_else(|_| self.market.shed(symbol, print))
+        match observed {
+            Err(_) if self.sheds_windows => self.market.shed(symbol, print),
+            _ => observed,
+        }
     }
 
     /// Goes on with the trade's repricing, and says whether it is finished.

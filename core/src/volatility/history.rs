@@ -1,9 +1,12 @@
 //! The few past prints that an estimator remembers of each symbol.
 
 use super::Print;
+use crate::archive::{Archive, BadState};
 use crate::arena::{Arena, OutOfMemory, total};
+use bytemuck::{Pod, Zeroable};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Extent {
     /// Where the next print goes.
     next: u32,
@@ -68,6 +71,12 @@ impl<'m> Histories<'m> {
             extents: arena.filled(symbols, Extent { next: 0, len: 0 })?,
             ring_len,
         })
+    }
+
+    pub fn transfer(&mut self, archive: &mut Archive) -> Result<(), BadState> {
+        archive.same(self.ring_len)?;
+        archive.values(self.rings)?;
+        archive.values(self.extents)
     }
 
     #[inline]

@@ -10,10 +10,12 @@ pub use price_stddev::{Moments, PriceStddev};
 pub use realized::{Bookings, DecayedBookings, Ewma, Realized};
 
 use crate::window::Merge;
+use bytemuck::{Pod, Zeroable};
 
 /// A trade that counts. Its price and size are finite and positive.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct Print {
     /// When it happened.
     pub time_ns: i64,

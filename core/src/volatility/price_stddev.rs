@@ -1,6 +1,7 @@
 //! The thesis's measure: the volume-weighted standard deviation of price.
 
 use super::{Estimate, Estimator, History, Print};
+use bytemuck::{Pod, Zeroable};
 
 /// The population standard deviation of price, weighted by size. It is in dollars, not annual,
 /// and is passed on as σ only to reproduce the thesis.
@@ -9,8 +10,9 @@ use super::{Estimate, Estimator, History, Print};
 pub struct PriceStddev;
 
 /// The weighted moments of some prices.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct Moments {
     weight: f64,
     mean: f64,

@@ -4,6 +4,7 @@
 //! `lag` samples, less one over a single sample, leaves the true variance of the time between.
 
 use super::{Estimate, Estimator, History, Print};
+use bytemuck::{Pod, Zeroable};
 
 const FEWEST_BOOKINGS: u64 = 10;
 const WARM_BOOKINGS: u64 = 120;
@@ -33,8 +34,9 @@ impl Realized {
 }
 
 /// The variance that some samples booked, and the time that it covers.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct Bookings {
     variance: f64,
     duration_ns: f64,
@@ -104,8 +106,9 @@ pub struct Ewma {
 }
 
 /// [`Bookings`], weighted as of the latest of them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct DecayedBookings {
     bookings: Bookings,
     time_ns: i64,

@@ -11,7 +11,9 @@
 
 use super::Merge;
 use super::panes::Panes;
+use crate::archive::{Archive, BadState};
 use crate::prefetch;
+use bytemuck::Pod;
 
 #[derive(Clone, Copy)]
 pub(super) struct Daba<S> {
@@ -92,5 +94,19 @@ impl<S: Copy> Daba<S> {
         self.done = undone;
         prefetch::to_read(panes.total(self.left));
         prefetch::to_read(panes.total(panes.before(self.done)));
+    }
+}
+
+impl<S: Pod> Daba<S> {
+    /// Every field that names a chunk.
+    pub fn chunks(&mut self) -> [&mut u32; 6] {
+        let Self { front, left, right, done, back, end, .. } = self;
+        [front, left, right, done, back, end]
+    }
+
+    /// All but [`Self::chunks`].
+    pub fn transfer(&mut self, archive: &mut Archive) -> Result<(), BadState> {
+        archive.value(&mut self.right_to_back)?;
+        archive.value(&mut self.back_to_end)
     }
 }

@@ -14,6 +14,9 @@ pub use span::Span;
 pub(crate) use queue::Queue;
 pub(crate) use span::Reach;
 
+use crate::archive::{Archive, BadState};
+use bytemuck::Pod;
+
 /// An associative way to combine summaries.
 pub(crate) trait Merge {
     type Summary: Copy;
@@ -123,6 +126,21 @@ impl<S: Copy> Window<S> {
     #[inline]
     pub fn summary<M: Merge<Summary = S>>(&self, panes: &Panes<S>, merge: &M) -> S {
         self.queue.summary(panes, merge)
+    }
+}
+
+impl<S: Pod> Window<S> {
+    pub fn transfer(
+        &mut self,
+        panes: &mut Panes<S>,
+        archive: &mut Archive,
+    ) -> Result<(), BadState> {
+        let Self { queue, index, waiting, waiting_len, empty_from } = self;
+        archive.value(index)?;
+        archive.value(empty_from)?;
+        archive.value(waiting_len)?;
+        waiting.iter_mut().try_for_each(|pane| pane.transfer(archive))?;
+        queue.transfer(panes, archive)
     }
 }
 

@@ -1,9 +1,11 @@
 //! The pool of panes, which queues take in linked chunks.
 
 use super::PanesFull;
+use crate::archive::{Archive, BadState};
 use crate::arena::{Arena, OutOfMemory};
 use crate::pool::{NIL, Pool};
 use crate::prefetch;
+use bytemuck::Pod;
 
 pub(super) const CHUNK_PANES: u32 = 16;
 
@@ -12,6 +14,13 @@ pub(crate) struct Pane<S> {
     pub summary: S,
     /// The first window that does not hold it.
     pub leaves_at: i64,
+}
+
+impl<S: Pod> Pane<S> {
+    pub(super) fn transfer(&mut self, archive: &mut Archive) -> Result<(), BadState> {
+        archive.value(&mut self.summary)?;
+        archive.value(&mut self.leaves_at)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -98,5 +107,14 @@ impl<'m, S: Copy> Panes<'m, S> {
         for offset in (0..size_of::<Chunk<S>>() + 63).step_by(64) {
             prefetch::to_read(start.wrapping_add(offset));
         }
+    }
+}
+
+impl<S: Pod> Panes<'_, S> {
+    /// What a chunk holds, without its links.
+    pub(super) fn transfer(&mut self, chunk: u32, archive: &mut Archive) -> Result<(), BadState> {
+        let Chunk { total, panes, .. } = &mut self.0[chunk];
+        archive.value(total)?;
+        panes.iter_mut().try_for_each(|pane| pane.transfer(archive))
     }
 }

@@ -8,7 +8,9 @@
 use super::daba::Daba;
 use super::panes::{CHUNK_PANES, Pane, Panes};
 use super::{Merge, PanesFull};
+use crate::archive::{Archive, BadState};
 use crate::pool::NIL;
+use bytemuck::Pod;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Queue<S> {
@@ -60,10 +62,7 @@ impl<S: Copy> Queue<S> {
     #[inline]
     pub fn clear(&mut self, panes: &mut Panes<S>, empty: S) {
         if self.open != NIL {
-            panes.give_back(
-                if self.draining == NIL { self.full.front() } else { self.draining },
-                self.open,
-            );
+            panes.give_back(self.oldest_chunk(), self.open);
             *self = Self::new(empty);
         }
     }
@@ -98,6 +97,11 @@ impl<S: Copy> Queue<S> {
         } else {
             self.finish_draining(panes, M::EMPTY);
         }
+    }
+
+    #[inline]
+    fn oldest_chunk(&self) -> u32 {
+        if self.draining == NIL { self.full.front() } else { self.draining }
     }
 
     #[inline(never)]
@@ -145,5 +149,41 @@ impl<S: Copy> Queue<S> {
         panes.give_back(self.draining, self.draining);
         self.draining = NIL;
         self.oldest_leaves_at = panes.pane(self.full.front(), 0).leaves_at;
+    }
+}
+
+impl<S: Pod> Queue<S> {
+    /// A restored queue has other chunks, so each chunk goes with a flag for each field that can name it.
+    pub fn transfer(
+        &mut self,
+        panes: &mut Panes<S>,
+        archive: &mut Archive,
+    ) -> Result<(), BadState> {
+        if !archive.flag(&mut (self.open != NIL))? {
+            return Ok(());
+        }
+        archive.value(&mut self.oldest_leaves_at)?;
+        for count in [&mut self.drained, &mut self.draining_len, &mut self.open_len] {
+            archive.value(count)?;
+        }
+        archive.value(&mut self.open_total)?;
+        archive.value(&mut self.full_total)?;
+        self.full.transfer(archive)?;
+        let mut chunk = NIL;
+        while chunk == NIL || chunk != self.open {
+            chunk = match chunk {
+                _ if archive.is_restoring() => panes.take_after(chunk).map_err(|_| BadState)?,
+                NIL => self.oldest_chunk(),
+                _ => panes.after(chunk),
+            };
+            for field in self.full.chunks().into_iter().chain([&mut self.draining, &mut self.open])
+            {
+                if archive.flag(&mut (*field == chunk))? {
+                    *field = chunk;
+                }
+            }
+            panes.transfer(chunk, archive)?;
+        }
+        Ok(())
     }
 }

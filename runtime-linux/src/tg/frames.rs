@@ -21,7 +21,7 @@ impl Frames {
     /// Reads the header, and stands on the first frame.
     pub fn open(file: File, name: String) -> Result<(Self, Header), Error> {
         let mut frames = Self { file: Arc::new(file), name, file_bytes: 0, offset: 0 };
-        frames.file_bytes = frames.file.metadata().map_err(|e| frames.unreadable(e))?.len();
+        frames.measure()?;
         let mut line = Line::ZERO;
         let present = frames.file_bytes.min(LINE) as usize;
         frames.file.read_exact_at(&mut line.0[..present], 0).map_err(|e| frames.unreadable(e))?;
@@ -32,6 +32,12 @@ impl Frames {
         let header = Header::decode(&line).map_err(|cause| frames.fault(cause))?;
         frames.offset = LINE;
         Ok((frames, header))
+    }
+
+    /// Takes the file's length anew.
+    pub fn measure(&mut self) -> Result<(), Error> {
+        self.file_bytes = self.file.metadata().map_err(|error| self.unreadable(error))?.len();
+        Ok(())
     }
 
     /// The frame here, whose payload lies within the file.

@@ -40,37 +40,44 @@ impl Index {
         header: Header,
         mut keep: impl FnMut(&[Line]),
     ) -> Result<Self, Error> {
-        let (mut index, record_lines) = (Self::default(), header.record_lines());
-        let mut block = vec![Line::ZERO; BLOCK_LINES];
-        while let Some(frame) = whole_block(frames, &mut block)? {
-            let (lines, bytes) = (&block[..frame.payload_lines()], frame.payload_bytes as usize);
-            match frame.kind {
-                FrameKind::Symbols if frame.position == index.symbols.len() as u64 => {
-                    let names: &[Name] = bytemuck::cast_slice(lines);
-                    names[..bytes / Name::MAX_BYTES]
-                        .iter()
-                        .for_each(|name| index.add_symbol(*name));
-                    frames
-                        .require(index.symbols.len() <= MAX_SYMBOLS, "it has too many symbols")?;
-                }
-                FrameKind::Records if frame.position == index.record_count => {
-                    let is_named = |symbol| {
-                        symbol == Request::ANY_SYMBOL || (symbol as usize) < index.symbols.len()
-                    };
-                    let is_sound = bytes.is_multiple_of(record_lines * LINE_BYTES)
-                        && lines
-                            .iter()
-                            .step_by(record_lines)
-                            .all(|line| is_named(line.head().symbol));
-                    frames.require(is_sound, "a block does not hold this file's records")?;
-                    index.add_records(lines, record_lines);
-                    keep(lines);
-                }
-                _ => break,
+        let (mut index, mut block) = (Self::default(), vec![Line::ZERO; BLOCK_LINES]);
+        while let Some(frame) = index.add_whole_block(frames, header, &mut block)? {
+            if frame.kind == FrameKind::Records {
+                keep(&block[..frame.payload_lines()]);
             }
-            frames.pass(&frame);
         }
         Ok(index)
+    }
+
+    /// Reads the next block into `block` and passes it, if it is whole and follows those so far.
+    pub fn add_whole_block(
+        &mut self,
+        frames: &mut Frames,
+        header: Header,
+        block: &mut [Line],
+    ) -> Result<Option<Frame>, Error> {
+        let Some(frame) = whole_block(frames, block)? else { return Ok(None) };
+        let (lines, bytes) = (&block[..frame.payload_lines()], frame.payload_bytes as usize);
+        let record_lines = header.record_lines();
+        match frame.kind {
+            FrameKind::Symbols if frame.position == self.symbols.len() as u64 => {
+                let names: &[Name] = bytemuck::cast_slice(lines);
+                names[..bytes / Name::MAX_BYTES].iter().for_each(|name| self.add_symbol(*name));
+                frames.require(self.symbols.len() <= MAX_SYMBOLS, "it has too many symbols")?;
+            }
+            FrameKind::Records if frame.position == self.record_count => {
+                let is_named = |symbol| {
+                    symbol == Request::ANY_SYMBOL || (symbol as usize) < self.symbols.len()
+                };
+                let is_sound = bytes.is_multiple_of(record_lines * LINE_BYTES)
+                    && lines.iter().step_by(record_lines).all(|line| is_named(line.head().symbol));
+                frames.require(is_sound, "a block does not hold this file's records")?;
+                self.add_records(lines, record_lines);
+            }
+            _ => return Ok(None),
+        }
+        frames.pass(&frame);
+        Ok(Some(frame))
     }
 }
 
