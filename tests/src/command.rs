@@ -21,6 +21,7 @@ static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     }
     cargo.args(["build", "--bin", "tickgate", "--message-format", "json-render-diagnostics"]);
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+    cargo.args(cfg!(feature = "cluster").then_some("--features=cluster"));
     let built = cargo.output().expect("cargo runs");
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     serde_json::Deserializer::from_slice(&built.stdout)

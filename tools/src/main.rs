@@ -9,6 +9,8 @@ macro_rules! eprintln {
 
 mod analysis;
 mod calendar;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod commands;
 mod duration;
 mod exit;

@@ -1,6 +1,11 @@
 //! The subcommands. Each is a module with its `Args` and a `run`.
 
 mod analyze;
+#[cfg(feature = "cluster")]
+mod cluster;
+#[cfg(not(feature = "cluster"))]
+#[path = "cluster/absent.rs"]
+mod cluster;
 mod demo;
 mod doctor;
 mod dump;
@@ -32,6 +37,8 @@ pub enum Command {
     Query(query::Args),
     /// Keep trades and quotes in a folder of Parquet blocks, by date and symbol
     Store(store::Args),
+    /// Share a live run or a backfill among machines, through NATS JetStream
+    Cluster(cluster::Args),
     /// Print a file's records as CSV
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
@@ -58,6 +65,7 @@ impl Command {
             Self::Replay(args) => replay::run(args),
             Self::Query(args) => query::run(args),
             Self::Store(args) => store::run(args),
+            Self::Cluster(args) => cluster::run(args),
             Self::Dump(args) => dump::run(args),
             Self::Analyze(args) => analyze::run(args),
             Self::Price(args) => price::run(args),

@@ -98,8 +98,7 @@ impl RunFiles {
             _ => bail!("--market needs either --requests or --contracts"),
         };
         let mut selection = self.selection.resolve(options)?;
-        // Contracts on `*` are the records that no symbol's entry counts.
-        if asked.symbols().iter().map(|entry| entry.records).sum::<u64>() == asked.record_count() {
+        if !RunInputs::is_on_any_symbol(&asked) {
             selection.ask_only(asked.names());
         }
         if self.requests.is_some()
@@ -137,14 +136,7 @@ fn thesis_call() -> Result<Reader> {
 
 impl RunInputs {
     pub fn new(market: Vec<Reader>, warmup_files: usize, mut asked: Reader) -> Result<Self> {
-        let traded: BTreeSet<Name> = market.iter().flat_map(Reader::names).collect();
-        let traded = Symbols::new(traded.into_iter().collect(), "the market");
-        let mut spellings = HashMap::new();
-        for name in asked.names() {
-            spellings.extend(traded.find(&name)?.map(|number| (name, traded.name(number))));
-        }
-        asked.rename_symbols(|name| spellings.get(&name).copied().unwrap_or(name));
-
+        Self::respell(&mut asked, &market.iter().flat_map(Reader::names).collect())?;
         let inputs = Self { given: market.clone(), market, warmup_files, asked };
         for file in inputs.live_market() {
             let mut traded = file.symbols().iter().filter(|entry| entry.records > 0);
@@ -155,6 +147,22 @@ impl RunInputs {
             );
         }
         Ok(inputs)
+    }
+
+    /// Spells the symbols of `asked` as the market does.
+    pub fn respell(asked: &mut Reader, traded: &BTreeSet<Name>) -> Result<()> {
+        let traded = Symbols::new(traded.iter().copied().collect(), "the market");
+        let mut spellings = HashMap::new();
+        for name in asked.names() {
+            spellings.extend(traded.find(&name)?.map(|number| (name, traded.name(number))));
+        }
+        asked.rename_symbols(|name| spellings.get(&name).copied().unwrap_or(name));
+        Ok(())
+    }
+
+    /// Contracts on `*` are the records that no symbol's entry counts.
+    pub fn is_on_any_symbol(asked: &Reader) -> bool {
+        asked.symbols().iter().map(|entry| entry.records).sum::<u64>() < asked.record_count()
     }
 
     fn fingerprints(&self) -> Result<Vec<String>> {

@@ -101,7 +101,7 @@ impl Selection {
     }
 
     /// Whether any row of `symbol` within `times_ns` may be needed.
-    pub(super) fn needs(&self, symbol: &Name, times_ns: RangeInclusive<i64>) -> bool {
+    pub fn needs(&self, symbol: &Name, times_ns: RangeInclusive<i64>) -> bool {
         (*times_ns.start() < self.times_ns.end && *times_ns.end() >= self.times_ns.start)
             && self.symbols.as_ref().is_none_or(|listed| listed.contains(symbol))
             && self.asked.as_ref().is_none_or(|asked| asked.contains(&capitals(symbol)))

@@ -1,6 +1,6 @@
 //! Flags for how tuples move through a run, which the thesis's experiments vary.
 
-use super::count;
+use super::{count, pace};
 use std::num::NonZero;
 use tickgate_core::pipeline::{self, Heartbeat, Layout, QueueKind};
 
@@ -60,11 +60,6 @@ impl Flow {
         };
         Layout { dispatch, heartbeat: self.heartbeat.unwrap_or(layout.heartbeat), ..layout }
     }
-}
-
-fn pace(text: &str) -> Result<f64, &'static str> {
-    let pace = text.parse().ok().filter(|pace| (1e-3..=1e9).contains(pace));
-    pace.ok_or("give a number from 0.001 to 1e9")
 }
 
 fn heartbeat(text: &str) -> Result<Heartbeat, &'static str> {

@@ -146,12 +146,7 @@ impl Machine {
     /// Tells what came of the requests, unless all went well, and what disturbed the work.
     pub fn report(&self, outcome: &Outcome) {
         let Outcome { tally, jumps_held, jumps_confirmed, .. } = outcome;
-        let statuses = Status::ALL.iter().rev().filter(|status| tally.with_status(**status) > 0);
-        let statuses: Vec<_> =
-            statuses.map(|it| format!("{} {}", tally.with_status(*it), it.name())).collect();
-        if tally.with_status(Status::Ok) < tally.results() {
-            eprintln!("  {}", statuses.join(", "));
-        }
+        report_statuses(|status| tally.with_status(status));
         self.cores.report(outcome.disturbances);
         if *jumps_held > 0 {
             let dropped = jumps_held - jumps_confirmed;
@@ -178,6 +173,15 @@ impl Machine {
     }
 }
 
+/// Tells how many results have each status, unless all are `ok`.
+pub fn report_statuses(count: impl Fn(Status) -> u64) {
+    let met: Vec<Status> = Status::ALL.iter().rev().copied().filter(|it| count(*it) > 0).collect();
+    if met.iter().any(|status| *status != Status::Ok) {
+        let counts: Vec<_> = met.iter().map(|it| format!("{} {}", count(*it), it.name())).collect();
+        eprintln!("  {}", counts.join(", "));
+    }
+}
+
 /// The layout, for people to read.
 pub fn describe(layout: &Layout, cores: &[usize]) -> String {
     let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
@@ -199,6 +203,11 @@ pub fn describe(layout: &Layout, cores: &[usize]) -> String {
 
 pub fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(range)
+}
+
+pub fn pace(text: &str) -> Result<f64, &'static str> {
+    let pace = text.parse().ok().filter(|pace| (1e-3..=1e9).contains(pace));
+    pace.ok_or("give a number from 0.001 to 1e9")
 }
 
 pub fn lane_slots(text: &str) -> Result<usize, &'static str> {

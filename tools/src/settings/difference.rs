@@ -1,7 +1,22 @@
 //! Names the flags in which two runs differ.
 
-use super::Settings;
+use super::{RunNotes, Settings};
 use serde_json::Value;
+
+impl RunNotes {
+    /// What this run had that makes its results differ from those of `other`.
+    pub fn unlike(&self, other: &Self) -> anyhow::Result<Vec<String>> {
+        let mut differences = self.settings.flags_unlike(&other.settings)?;
+        let others = [
+            (self.inputs != other.inputs, "other input files, or read them otherwise"),
+            (self.terms != other.terms, "other --rates, --dividends or --variance-time"),
+            (self.priced != other.priced, if self.priced { "pricers" } else { "--pricers 0" }),
+            (self.release != other.release, &format!("tickgate {}", self.release)),
+        ];
+        differences.extend(others.iter().filter(|other| other.0).map(|other| other.1.to_owned()));
+        Ok(differences)
+    }
+}
 
 impl Settings {
     /// These settings' flags, where they are not those of `other`.

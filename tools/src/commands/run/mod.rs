@@ -19,7 +19,7 @@ use tickgate_linux::tg::Ending;
 use tickgate_linux::{Engine, Inputs, Outcome, Pricing};
 
 /// The groups of flags that a journal has settled.
-const RECORDED: [&str; 5] = ["Matching", "Volatility", "Pricing", "TermsOptions", "preset"];
+pub(super) const RECORDED: [&str; 5] = ["Matching", "Volatility", "Pricing", "TermsOptions", "preset"];
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -158,7 +158,7 @@ fn price(
 }
 
 /// Warns of inputs that will give no prices, and refuses a market that gives no spot.
-fn check_fit(files: &RunInputs, spot: Spot, terms: &Terms) -> anyhow::Result<()> {
+pub(super) fn check_fit(files: &RunInputs, spot: Spot, terms: &Terms) -> anyhow::Result<()> {
     if terms.curve.is_empty() && files.asked.header().columns.has(Columns::NO_RATE) {
         eprintln!(
             "warning: contracts without a rate are `invalid`: give them one, or give --rates"

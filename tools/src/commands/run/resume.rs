@@ -8,14 +8,7 @@ use tickgate_linux::tg::Remains;
 pub fn require_same_run(remains: &Remains, name: &str, run: &RunNotes) -> Result<()> {
     let earlier: RunNotes = serde_json::from_str(remains.notes())
         .with_context(|| format!("cannot resume {name}, which holds no run's results"))?;
-    let mut differences = earlier.settings.flags_unlike(&run.settings)?;
-    let others = [
-        (earlier.inputs != run.inputs, "other input files, or read them otherwise"),
-        (earlier.terms != run.terms, "other --rates, --dividends or --variance-time"),
-        (earlier.priced != run.priced, if earlier.priced { "pricers" } else { "--pricers 0" }),
-        (earlier.release != run.release, &format!("tickgate {}", earlier.release)),
-    ];
-    differences.extend(others.iter().filter(|other| other.0).map(|other| other.1.to_owned()));
+    let differences = earlier.unlike(run)?;
     ensure!(
         differences.is_empty(),
         "cannot resume {name}: its run had {}. Run it as it was, or start again with --force in place of --resume",
