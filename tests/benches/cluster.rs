@@ -33,8 +33,12 @@ fn cost(name: &str, flags: &str) {
     let cluster = Cluster::default();
     let (tg, (worker, _)) = (&cluster.tickgate, cluster.worker(""));
     make_a_day(&cluster, TRADES);
-    let contracts = (0..1000).map(|it| format!("*,call,{},0.5,0.04\n", 50.0 + f64::from(it) / 10.0));
-    tg.write("book.csv", "symbol,type,strike,years,rate\n".to_owned() + &contracts.collect::<String>());
+    let contracts =
+        (0..1000).map(|it| format!("*,call,{},0.5,0.04\n", 50.0 + f64::from(it) / 10.0));
+    tg.write(
+        "book.csv",
+        "symbol,type,strike,years,rate\n".to_owned() + &contracts.collect::<String>(),
+    );
     let started = Instant::now();
     let alone = finish(Service::spawn(&mut tg.command(&format!("run {flags} -o /dev/null"))));
     let alone_seconds = started.elapsed().as_secs_f64();
@@ -46,7 +50,8 @@ fn cost(name: &str, flags: &str) {
     let [publishing, collecting] = [publisher, collector].map(finish);
     let seconds = started.elapsed().as_secs_f64();
     let working = processor_seconds(&worker.child.id().to_string(), false);
-    let server = |node| processor_seconds(&cluster.process(node).as_raw_nonzero().to_string(), false);
+    let server =
+        |node| processor_seconds(&cluster.process(node).as_raw_nonzero().to_string(), false);
     let serving: f64 = ["node1", "node2", "node3"].map(server).iter().sum();
     let bytes: f64 = cluster.status("")[0][6].parse().unwrap();
     let [alone, publishing, working, collecting, serving] =
@@ -76,15 +81,17 @@ fn latency(name: &str, fail: impl FnOnce(&Cluster, &mut Vec<Service>)) {
     let results = results.skip(2 * PACE as usize).map(Result::unwrap);
     let mut latencies_ns: Vec<i64> = results.map(|it| it.end_ns - it.start_ns).collect();
     latencies_ns.sort_unstable();
-    let [p50, p99, max] = [0.5, 0.99, 1.0].map(|share| {
-        latencies_ns[((latencies_ns.len() - 1) as f64 * share) as usize] as f64 / 1e6
-    });
+    let [p50, p99, max] = [0.5, 0.99, 1.0]
+        .map(|share| latencies_ns[((latencies_ns.len() - 1) as f64 * share) as usize] as f64 / 1e6);
     println!("{name}: p50 {p50:.1} ms, p99 {p99:.1} ms, max {max:.0} ms");
 }
 
 fn main() {
     cost("a trade and a request each", DAY);
-    cost("1,000 contracts a symbol", "--market market.tg --contracts book.csv --reprice 1m --greeks");
+    cost(
+        "1,000 contracts a symbol",
+        "--market market.tg --contracts book.csv --reprice 1m --greeks",
+    );
     latency("no failure", |_, _| ());
     latency("a worker is stopped", |_, workers| _ = workers.remove(0).stop());
     latency("a worker is killed", |_, workers| _ = workers.remove(0));

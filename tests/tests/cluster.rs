@@ -11,9 +11,11 @@ const WINDOWS: &str = "--window 1h --advance 200ms --sample 1s";
 fn make_a_day(tg: &Tickgate, trades: u32) {
     tg.ok(&format!("generate --synthetic {trades} --seed 1 -o market.tg"));
     tg.ok("generate --requests-for market.tg --seed 1 -o requests.tg");
-    let mut book = "id,symbol,type,style,strike,years,rate\nany,*,put,european,90,0.5,0.05\n".to_owned();
+    let mut book =
+        "id,symbol,type,style,strike,years,rate\nany,*,put,european,90,0.5,0.05\n".to_owned();
     for strike in 0..1100 {
-        writeln!(book, "a{strike},ALFA,call,european,{},1,0.04", 50.0 + f64::from(strike) / 10.0).unwrap();
+        writeln!(book, "a{strike},ALFA,call,european,{},1,0.04", 50.0 + f64::from(strike) / 10.0)
+            .unwrap();
     }
     tg.write("book.csv", book + "gone,NONE,put,american,90,0.5,0.05\n");
 }
@@ -52,9 +54,12 @@ fn a_live_run_outlasts_its_worker_its_publisher_and_its_streams_leader() {
     let cluster = Cluster::default();
     let tg = &cluster.tickgate;
     make_a_day(tg, 200_000);
-    let flags = format!("--market market.tg --requests requests.tg {WINDOWS} --model monte-carlo --paths 64");
+    let flags = format!(
+        "--market market.tg --requests requests.tg {WINDOWS} --model monte-carlo --paths 64"
+    );
     let publish = format!("publish day {flags} --partitions 4 --pace 10000");
-    let [(first, first_name), (second, _)] = [(); 2].map(|()| cluster.worker("--snapshot-every 100ms"));
+    let [(first, first_name), (second, _)] =
+        [(); 2].map(|()| cluster.worker("--snapshot-every 100ms"));
     let (collector, publisher) = (cluster.start("collect day -o day.tg"), cluster.start(&publish));
 
     cluster.reaches("day", |it| has_priced(it, &first_name, 100));
@@ -104,10 +109,12 @@ fn a_services_journal_is_priced_as_it_grows() {
     let tg = &cluster.tickgate;
     make_a_day(tg, 20_000);
     let _worker = cluster.worker("");
-    let service = Service::start(tg, &format!("--warmup market.tg --journal j.tg --clock feed {WINDOWS}"));
+    let service =
+        Service::start(tg, &format!("--warmup market.tg --journal j.tg --clock feed {WINDOWS}"));
     let follower = cluster.start("publish live --journal j.tg --follow --partitions 3");
     let mut collector = Service::spawn(cluster.command("collect live").stdout(Stdio::piped()));
-    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(collector.child.stdout.take().unwrap()));
+    let mut lines =
+        std::io::BufRead::lines(std::io::BufReader::new(collector.child.stdout.take().unwrap()));
     let header = lines.next().unwrap().unwrap();
 
     let mut client = service.connect();
@@ -136,7 +143,8 @@ fn a_backfill_outlasts_its_worker_and_its_streams_leader() {
     let tg = &cluster.tickgate;
     make_a_day(tg, 100_000);
     tg.ok("store add ticks market.tg");
-    let flags = format!("--market ticks --requests requests.tg {WINDOWS} --model monte-carlo --paths 4096");
+    let flags =
+        format!("--market ticks --requests requests.tg {WINDOWS} --model monte-carlo --paths 4096");
     let (doomed, _) = cluster.worker("--jobs 2");
     let submitter = cluster.start(&format!("submit asked {flags} -o asked.tg"));
     cluster.reaches("asked", |it| it.iter().any(|row| row[1] == "open" && row[4] == "1"));
@@ -163,7 +171,9 @@ fn a_backfills_book_is_repriced_in_the_stores_order_and_damage_is_named() {
     tg.write("later.csv", later);
     tg.ok("store add ticks market.tg later.csv");
     let _worker = cluster.worker("");
-    let flags = format!("--market ticks --contracts book.csv {WINDOWS} --reprice 20m --max-jump 5% --from 09:45");
+    let flags = format!(
+        "--market ticks --contracts book.csv {WINDOWS} --reprice 20m --max-jump 5% --from 09:45"
+    );
     let submit = cluster.line(&format!("submit book {flags} --partitions 3 -o book.tg"));
     tg.ok(&submit);
     assert_as_on_one_machine(tg, "book.tg", &flags);
@@ -200,12 +210,18 @@ fn credentials_and_tls_reach_the_server() {
     server.says("Server is ready");
     let status = |flags: &str, password: &str| {
         let mut command = tg.command(&format!("cluster status --nats {address} {flags}"));
-        Service::spawn(command.env("NATS_USER", "desk").env("NATS_PASSWORD", password).stdout(Stdio::null())).wait()
+        Service::spawn(
+            command.env("NATS_USER", "desk").env("NATS_PASSWORD", password).stdout(Stdio::null()),
+        )
+        .wait()
     };
     let tls = "--tls-ca cert.pem --tls-cert cert.pem --tls-key key.pem";
     assert_eq!(status(tls, "secret").code, Some(0));
     for (flags, password) in [(tls, "wrong"), ("--tls-ca cert.pem", "secret"), ("", "secret")] {
         let outcome = status(flags, password);
-        assert!(outcome.code == Some(1) && outcome.stderr.contains("cannot connect"), "{outcome:?}");
+        assert!(
+            outcome.code == Some(1) && outcome.stderr.contains("cannot connect"),
+            "{outcome:?}"
+        );
     }
 }

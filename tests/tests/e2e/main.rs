@@ -10,6 +10,7 @@ mod dbn;
 mod dump;
 mod feeds;
 mod generate;
+mod portal;
 mod price;
 mod query;
 mod quotes;

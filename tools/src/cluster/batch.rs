@@ -103,7 +103,10 @@ mod tests {
         let mut packed = batch.encode().unwrap();
         assert!(packed.len() < MESSAGE_BYTES_MAX - 1024);
         let read = Batch::decode(&packed).unwrap();
-        assert!((read.lines, read.names, read.numberings) == (batch.lines, batch.names, batch.numberings));
+        assert!(
+            (read.lines, read.names, read.numberings)
+                == (batch.lines, batch.names, batch.numberings)
+        );
         packed[300_000] ^= 1;
         assert!(Batch::decode(&packed).is_err());
     }

@@ -79,7 +79,10 @@ impl BusFlags {
             ))
         })?;
         let server = client.server_info();
-        ensure!(server.jetstream, "the server at {hosts} has no JetStream: start it with --jetstream");
+        ensure!(
+            server.jetstream,
+            "the server at {hosts} has no JetStream: start it with --jetstream"
+        );
         ensure!(
             client.is_server_compatible(2, 10, 0),
             "the server at {hosts} is NATS {}: upgrade it to 2.10 or later",
@@ -109,14 +112,17 @@ impl BusFlags {
         };
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         if self.nats.iter().any(ServerAddr::has_user_pass) {
-            bail!("a password in a URL is not used: set NATS_USER and NATS_PASSWORD, or NATS_TOKEN");
+            bail!(
+                "a password in a URL is not used: set NATS_USER and NATS_PASSWORD, or NATS_TOKEN"
+            );
         }
         let mut options = ConnectOptions::new()
             .name("tickgate")
             .ping_interval(REQUEST_TIMEOUT)
             .require_tls(self.tls_ca.is_some() || self.tls_cert.is_some());
         if let Some(user) = variable("NATS_USER") {
-            options = options.user_and_password(user, variable("NATS_PASSWORD").unwrap_or_default());
+            options =
+                options.user_and_password(user, variable("NATS_PASSWORD").unwrap_or_default());
         }
         if let Some(token) = variable("NATS_TOKEN") {
             options = options.token(token);

@@ -40,7 +40,8 @@ struct Open {
 impl<'a> Collector<'a> {
     pub fn new(run: &'a Run, board: &'a Board, record_lines: usize) -> Result<Self> {
         let (open, awaited) = Default::default();
-        let mut collector = Self { run, board, record_lines, open, awaited, next_seq: 0, total: None };
+        let mut collector =
+            Self { run, board, record_lines, open, awaited, next_seq: 0, total: None };
         for partition in 0..run.listing.partitions {
             collector.ask(run.bus.wait(run.results(partition).tail(Offset::default()))?);
         }
@@ -50,11 +51,16 @@ impl<'a> Collector<'a> {
     /// Waits for a batch, and delivers the results that are then in turn, each with its symbol's
     /// name. False once all have been delivered.
     pub fn poll(&mut self, mut deliver: impl FnMut(Priced, Name) -> Result<()>) -> Result<bool> {
-        let arrival = self.run.bus.wait(async { tokio::time::timeout(QUIET, self.awaited.next()).await });
+        let arrival =
+            self.run.bus.wait(async { tokio::time::timeout(QUIET, self.awaited.next()).await });
         let (tail, batch) = match arrival {
             Ok(Some(arrival)) => arrival?,
-            Ok(None) if self.open.is_empty() && self.total == Some(self.next_seq) => return Ok(false),
-            Ok(None) => bail!(Failed(format!("no partition has result {}, which is a bug", self.next_seq))),
+            Ok(None) if self.open.is_empty() && self.total == Some(self.next_seq) => {
+                return Ok(false);
+            }
+            Ok(None) => {
+                bail!(Failed(format!("no partition has result {}, which is a bug", self.next_seq)))
+            }
             Err(_) => return self.explain_quiet().map(|()| true),
         };
         self.shelve(Box::new(Open { tail, batch, lines_taken: 0 }))?;

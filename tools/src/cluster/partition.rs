@@ -62,7 +62,8 @@ impl Work {
             let saved = snapshot.as_ref().map(|it| it.room).unwrap_or_default();
             room.panes = room.panes.max(saved.panes);
             room.contracts = room.contracts.max(saved.contracts).min(plan.max_contracts as u64);
-            let market = plan.market.as_ref().map(|it| Source::merged([it.ticks(own.clone())], Vec::new()));
+            let market =
+                plan.market.as_ref().map(|it| Source::merged([it.ticks(own.clone())], Vec::new()));
             let start = Start { plan, terms, room, snapshot, market: market.transpose()? };
             let outcome = with_estimator!(settings.volatility, |it| self.price(start, &it));
             match outcome.as_ref().err().and_then(|error| error.downcast_ref()) {

@@ -63,7 +63,11 @@ impl Plan {
             sharding,
             symbols: names.iter().map(Name::to_string).collect(),
             max_symbols: names.len(),
-            max_contracts: if contents == Contents::Book { asked.record_count() as usize } else { 0 },
+            max_contracts: if contents == Contents::Book {
+                asked.record_count() as usize
+            } else {
+                0
+            },
             live_from_ns: i64::MIN,
             output: Header { contents: Contents::Results, columns }.encode().0.to_vec(),
             market: None,

@@ -22,7 +22,10 @@ const NAP_MOST: Duration = Duration::from_millis(100);
 pub enum Pace<'a> {
     FullSpeed,
     /// So many a second of the events that `counts` picks. The others go with them.
-    Steady { per_second: f64, counts: &'a dyn Fn(&Event) -> bool },
+    Steady {
+        per_second: f64,
+        counts: &'a dyn Fn(&Event) -> bool,
+    },
     /// As they come, without an end.
     Following,
 }
@@ -112,15 +115,26 @@ struct Hand {
 impl<'a> Dealer<'a> {
     fn new(run: &'a Run) -> Result<Self> {
         let logs = (0..run.listing.partitions).map(|partition| run.inputs(partition).appender());
-        let hand = |(log, last): (_, Option<Batch>)| {
-            Hand { log, before: last.unwrap_or_default().mark, batch: Batch::default() }
+        let hand = |(log, last): (_, Option<Batch>)| Hand {
+            log,
+            before: last.unwrap_or_default().mark,
+            batch: Batch::default(),
         };
         let hands: Vec<Hand> = run.bus.wait(try_join_all(logs))?.into_iter().map(hand).collect();
         let events_sent_before = hands.iter().map(|hand| hand.before.events).max().unwrap_or(0);
         if events_sent_before > 0 {
-            eprintln!("the cluster has {events_sent_before} events; reading the inputs up to there");
+            eprintln!(
+                "the cluster has {events_sent_before} events; reading the inputs up to there"
+            );
         }
-        Ok(Self { run, hands, events: 0, events_hash: Xxh3Default::new(), seq: 0, events_sent_before })
+        Ok(Self {
+            run,
+            hands,
+            events: 0,
+            events_hash: Xxh3Default::new(),
+            seq: 0,
+            events_sent_before,
+        })
     }
 
     fn count(&mut self, event: &Event, seq: u64) -> Result<()> {
@@ -142,12 +156,20 @@ impl<'a> Dealer<'a> {
 
     fn other_events(&self) -> String {
         let name = &self.run.listing.name;
-        format!("the run {name} began with other events: give it the same input, or choose another name")
+        format!(
+            "the run {name} began with other events: give it the same input, or choose another name"
+        )
     }
 
     /// Says whether that has filled a batch that can be sent. None can before the events are known
     /// to be the earlier publisher's; it sent in rounds, so no log lacks more than a batch of those.
-    fn deal(&mut self, partition: u32, numbering: Numbering, event: &Event, source: &Source) -> bool {
+    fn deal(
+        &mut self,
+        partition: u32,
+        numbering: Numbering,
+        event: &Event,
+        source: &Source,
+    ) -> bool {
         let (Hand { before, batch, .. }, symbol) =
             (&mut self.hands[partition as usize], event.head().symbol);
         if self.events > before.events {

@@ -5,10 +5,10 @@ use super::bus::Bus;
 use super::log::Log;
 use super::plan::Plan;
 use anyhow::{Context, Result, ensure};
+use async_nats::jetstream::ErrorCode;
 use async_nats::jetstream::context::DeleteStreamErrorKind;
 use async_nats::jetstream::object_store::{self, GetErrorKind};
 use async_nats::jetstream::stream::{Config, Republish, Stream};
-use async_nats::jetstream::ErrorCode;
 use futures_util::TryStreamExt;
 use std::collections::HashMap;
 use std::time::Duration;
@@ -42,7 +42,8 @@ impl Run {
 
     pub fn named(bus: &Bus, board: &Board, name: &str) -> Result<Self> {
         let listing = bus.insist("list the runs", async || board.find(name).await)?;
-        let unknown = || format!("the cluster has no run {name}: `tickgate cluster status` lists them");
+        let unknown =
+            || format!("the cluster has no run {name}: `tickgate cluster status` lists them");
         Self::new(bus.clone(), listing.with_context(unknown)?)
     }
 
@@ -61,7 +62,8 @@ impl Run {
         let run = Self::new(bus.clone(), listing)?;
         if run.listing.plan_hash != wanted.plan_hash {
             let earlier = bus.wait(run.find_plan()).ok().flatten();
-            let had = earlier.map_or(Ok("other inputs or settings".to_owned()), |it| it.unlike(plan))?;
+            let had =
+                earlier.map_or(Ok("other inputs or settings".to_owned()), |it| it.unlike(plan))?;
             anyhow::bail!(
                 "the cluster has a run named {name}, with {had}. Choose another name, or drop it with `tickgate cluster remove {name}`"
             );
@@ -127,7 +129,8 @@ impl Run {
 
     fn log(&self, name: &str) -> Log {
         let (bus, stream, id) = (self.bus.clone(), self.stream.clone(), &self.listing.id);
-        let [subject, bell] = ["tickgate", "tickgate-bell"].map(|root| format!("{root}.{id}.{name}"));
+        let [subject, bell] =
+            ["tickgate", "tickgate-bell"].map(|root| format!("{root}.{id}.{name}"));
         Log { bus, stream, subject, bell }
     }
 

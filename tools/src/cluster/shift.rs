@@ -52,7 +52,12 @@ enum Claim {
 }
 
 impl Shift {
-    pub fn new(bus: Bus, simd: SimdLevel, snapshot_every: Duration, jobs_most: usize) -> Result<Self> {
+    pub fn new(
+        bus: Bus,
+        simd: SimdLevel,
+        snapshot_every: Duration,
+        jobs_most: usize,
+    ) -> Result<Self> {
         Ok(Self {
             board: Board::open(&bus)?,
             leases: Leases::open(&bus)?,
@@ -108,7 +113,8 @@ impl Shift {
 
     /// If the board misses how a task ended, the partition is taken again and ends the same way.
     async fn settle(&self, Task { run, partition, claim, thread, .. }: Task) {
-        let outcome = thread.join().unwrap_or_else(|_| Err(anyhow!("its thread panicked, which is a bug")));
+        let outcome =
+            thread.join().unwrap_or_else(|_| Err(anyhow!("its thread panicked, which is a bug")));
         let has_tries_left = matches!(&claim, Claim::Job(job) if job.tries() < JOB_TRIES);
         let name = &run.name;
         let is_marked = match outcome {
@@ -135,17 +141,22 @@ impl Shift {
     }
 
     fn look_for_work(&mut self) -> Result<()> {
-        let looks = futures_util::future::join(self.leases.announce(&self.name), self.board.survey());
+        let looks =
+            futures_util::future::join(self.leases.announce(&self.name), self.board.survey());
         let (held, survey) = self.bus.wait(looks);
         let (held, survey) = (held?, survey?);
         for task in self.tasks.iter().filter(|task| !survey.runs.contains(&task.run)) {
             task.stop.store(true, Relaxed);
         }
         let mut has_jobs = false;
-        for run in survey.runs.iter().filter(|run| survey.partitions(run, State::Open).count() > 0) {
+        for run in survey.runs.iter().filter(|run| survey.partitions(run, State::Open).count() > 0)
+        {
             if !run.is_of_this_release() {
                 if self.said.insert(run.id.clone()) {
-                    eprintln!("warning: {} is left to workers of tickgate {}", run.name, run.release);
+                    eprintln!(
+                        "warning: {} is left to workers of tickgate {}",
+                        run.name, run.release
+                    );
                 }
             } else if run.is_backfill {
                 has_jobs = true;
@@ -157,7 +168,9 @@ impl Shift {
         if has_jobs && busy < self.jobs_most {
             for job in self.bus.wait(self.jobs.fetch(self.jobs_most - busy))? {
                 match job.run.is_of_this_release() {
-                    true => self.start(job.run.clone(), job.partition, Claim::Job(Box::new(job)))?,
+                    true => {
+                        self.start(job.run.clone(), job.partition, Claim::Job(Box::new(job)))?
+                    }
                     false => self.bus.wait(job.give_back()),
                 }
             }
@@ -171,13 +184,15 @@ impl Shift {
         let own: Vec<&Task> = self.tasks.iter().filter(|task| task.run == *run).collect();
         let staying = own.iter().filter(|task| !task.stop.load(Relaxed));
         staying.skip(share).for_each(|task| task.stop.store(true, Relaxed));
-        let is_free = |it: &u32| !held.has(run, *it) && own.iter().all(|task| task.partition != *it);
+        let is_free =
+            |it: &u32| !held.has(run, *it) && own.iter().all(|task| task.partition != *it);
         let mut free: Vec<u32> = survey.partitions(run, State::Open).filter(is_free).collect();
         fastrand::shuffle(&mut free);
         free.truncate(share.saturating_sub(own.len()));
         let leases = join_all(free.iter().map(|it| self.leases.take(run, *it, &self.name)));
         for (partition, lease) in free.iter().zip(self.bus.wait(leases)) {
-            lease.map_or(Ok(()), |lease| self.start(run.clone(), *partition, Claim::Lease(lease)))?;
+            lease
+                .map_or(Ok(()), |lease| self.start(run.clone(), *partition, Claim::Lease(lease)))?;
         }
         Ok(())
     }

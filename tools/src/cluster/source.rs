@@ -14,8 +14,15 @@ pub type Events = Box<dyn Iterator<Item = Result<Event>>>;
 
 pub enum Source {
     /// Each input's next event, and its others.
-    Merged { inputs: Vec<(Option<Event>, Events)>, names: Vec<Name> },
-    Journal { file: Follower, block: Vec<Line>, unread: Range<usize> },
+    Merged {
+        inputs: Vec<(Option<Event>, Events)>,
+        names: Vec<Name>,
+    },
+    Journal {
+        file: Follower,
+        block: Vec<Line>,
+        unread: Range<usize>,
+    },
 }
 
 impl Source {

@@ -26,6 +26,16 @@ pub enum Tone {
     Bad,
 }
 
+impl Tone {
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Neutral => "neutral",
+            Self::Bad => "bad",
+        }
+    }
+}
+
 /// Parts appear in the order in which they are added.
 pub struct Page {
     title: String,
@@ -51,13 +61,8 @@ impl Page {
 
     /// The page's conclusion.
     pub fn banner(&mut self, tone: Tone, headline: impl Display, text: impl Display) {
-        let class = match tone {
-            Tone::Good => "good",
-            Tone::Neutral => "neutral",
-            Tone::Bad => "bad",
-        };
         self.parts.push(html! {
-            p.banner.(class) { strong { (headline.to_string()) } " " (text.to_string()) }
+            p.banner.(tone.class()) { strong { (headline.to_string()) } " " (text.to_string()) }
         });
     }
 
@@ -108,7 +113,23 @@ impl Page {
             .push(html! { div.charts { @for chart in &charts { (chart.draw(charts.len())) } } });
     }
 
+    /// Adds markup that has no method of its own here.
+    pub fn markup(&mut self, part: Markup) {
+        self.parts.push(part);
+    }
+
+    /// Adds the parts of a page that this program has written.
+    pub fn include(&mut self, html: &str) {
+        let body = html.split_once("</h1>").and_then(|it| it.1.rsplit_once("<footer>"));
+        self.parts.extend(body.map(|(parts, _)| PreEscaped(parts.to_owned())));
+    }
+
     fn html(&self) -> String {
+        self.html_with(html! {})
+    }
+
+    /// The whole page, with more in its head.
+    pub fn html_with(&self, head: Markup) -> String {
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -119,6 +140,7 @@ impl Page {
                         content="default-src 'none'; style-src 'unsafe-inline'";
                     title { (self.title) }
                     style { (PreEscaped(include_str!("style.css"))) }
+                    (head)
                 }
                 body {
                     h1 { (self.title) }

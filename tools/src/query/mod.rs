@@ -10,6 +10,7 @@ mod outputs;
 mod page;
 mod report;
 mod scope;
+mod settings;
 mod sizing;
 mod written;
 
@@ -18,6 +19,7 @@ pub use choice::{BUILT_IN, Choice};
 pub use outputs::Output;
 pub use page::Plots;
 pub use report::{drop_name, state_name};
+pub use settings::Setting;
 pub use sizing::Supply;
 
 use std::collections::BTreeSet;

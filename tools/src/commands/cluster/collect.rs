@@ -88,7 +88,8 @@ pub(super) fn to_file(run: &Run, board: &Board, plan: &Plan, staged: Staged) -> 
 fn to_stdout(run: &Run, board: &Board, plan: &Plan, time: TimeFormat) -> Result<()> {
     let header = plan.header()?;
     let (columns, mut csv) = (ResultColumns::new(header.columns), CsvLines::new(time));
-    let (mut collector, mut text) = (Collector::new(run, board, header.record_lines())?, Vec::new());
+    let (mut collector, mut text) =
+        (Collector::new(run, board, header.record_lines())?, Vec::new());
     csv.append(columns.header(), &mut text);
     loop {
         let has_more = collector.poll(|result, name| {

@@ -67,7 +67,8 @@ pub fn run(args: Args) -> Result<()> {
 impl Args {
     fn start(&self, name: String, port: u16, peer_port: u16, peers: &[u16]) -> Result<Node> {
         let log = self.folder.join(format!("{name}.log"));
-        let said = File::create(&log).with_context(|| format!("cannot create {}", log.display()))?;
+        let said =
+            File::create(&log).with_context(|| format!("cannot create {}", log.display()))?;
         let mut command = Command::new(&self.nats_server);
         command.args(["--jetstream", "--addr", "127.0.0.1", "--port", &port.to_string()]);
         command.args(["--name", &name, "--cluster_name", "tickgate-local"]);

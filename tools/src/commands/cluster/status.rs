@@ -25,7 +25,8 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn runs(bus: &Bus, board: &Board) -> Result<String> {
-    let (survey, mut rows) = (bus.insist("list the runs", async || board.survey().await)?, Vec::new());
+    let (survey, mut rows) =
+        (bus.insist("list the runs", async || board.survey().await)?, Vec::new());
     for listing in &survey.runs {
         // A stream has no answer while it elects a leader, or is being made.
         let usage = bus.wait(Run::new(bus.clone(), listing.clone())?.usage()).ok();

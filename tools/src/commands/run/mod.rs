@@ -19,7 +19,7 @@ use tickgate_linux::tg::Ending;
 use tickgate_linux::{Engine, Inputs, Outcome, Pricing};
 
 /// The groups of flags that a journal has settled.
-pub(super) const RECORDED: [&str; 5] = ["Matching", "Volatility", "Pricing", "TermsOptions", "preset"];
+pub(super) const RECORDED: [&str; 4] = ["Matching", "Volatility", "Pricing", "TermsOptions"];
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -27,7 +27,7 @@ pub(super) const RECORDED: [&str; 5] = ["Matching", "Volatility", "Pricing", "Te
 #[command(mut_arg("journal", |flag| flag.conflicts_with_all(RECORDED)))]
 pub struct Args {
     /// One of the thesis's configurations. Other flags override its own
-    #[arg(long, value_enum, ignore_case = true)]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "journal")]
     preset: Option<Preset>,
     #[command(flatten)]
     files: RunFiles,

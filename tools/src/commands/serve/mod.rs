@@ -9,6 +9,8 @@ mod notices;
 mod queries;
 mod watch;
 
+pub use clients::parse_address;
+
 use crate::input::{InputOptions, Journal, Symbols};
 use crate::machine::{Load, Machine, advise};
 use crate::settings::{PAYERS, Settings, Simd, TermsOptions, with_estimator};

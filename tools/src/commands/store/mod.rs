@@ -2,6 +2,7 @@
 
 mod add;
 mod ls;
+mod serve;
 mod verify;
 
 #[derive(clap::Args)]
@@ -19,6 +20,8 @@ enum Command {
     Ls(ls::Args),
     /// Check every block against the manifest
     Verify(verify::Args),
+    /// Offer a store over HTTP, with a page that runs queries on it
+    Serve(serve::Args),
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -26,5 +29,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Command::Add(args) => add::run(args),
         Command::Ls(args) => ls::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Serve(args) => serve::run(args),
     }
 }
