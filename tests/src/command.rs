@@ -16,7 +16,9 @@ static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     // Build scripts watch some of the variables that Cargo sets for a test, and would rerun.
-    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_")) {
+    let is_watched =
+        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars().filter(|(name, _)| is_watched(name)) {
         cargo.env_remove(name);
     }
     cargo.args(["build", "--bin", "tickgate", "--message-format", "json-render-diagnostics"]);

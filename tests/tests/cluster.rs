@@ -4,6 +4,8 @@
 use rustix::process::{Pid, Signal, kill_process};
 use std::fmt::Write;
 use std::process::{Command, Stdio};
+use tickgate_core::{record::Priced, tg::Digest};
+use tickgate_linux::tg::Reader;
 use tickgate_tests::{Cluster, Service, Tickgate, rows};
 
 const WINDOWS: &str = "--window 1h --advance 200ms --sample 1s";
@@ -20,10 +22,14 @@ fn make_a_day(tg: &Tickgate, trades: u32) {
     tg.write("book.csv", book + "gone,NONE,put,american,90,0.5,0.05\n");
 }
 
-fn digest(tg: &Tickgate, results: &str) -> (u64, String) {
-    let report = tg.attempt(&format!("analyze {results} --json"));
-    let report: serde_json::Value = serde_json::from_str(&report.stdout).expect(&report.stderr);
-    (report["results"].as_u64().unwrap(), report["digest"].as_str().unwrap().to_owned())
+fn digest(tg: &Tickgate, results: &str) -> (u64, u128) {
+    let reader = Reader::open(&tg.path(results)).unwrap();
+    let (names, mut digest, mut count) = (Vec::from_iter(reader.names()), Digest::default(), 0);
+    for result in reader.records::<Priced>().map(Result::unwrap) {
+        digest.add(&result, &names[result.head.symbol as usize]);
+        count += 1;
+    }
+    (count, digest.value())
 }
 
 #[track_caller]
@@ -55,7 +61,7 @@ fn a_live_run_outlasts_its_worker_its_publisher_and_its_streams_leader() {
     let tg = &cluster.tickgate;
     make_a_day(tg, 200_000);
     let flags = format!(
-        "--market market.tg --requests requests.tg {WINDOWS} --model monte-carlo --paths 64"
+        "--market market.tg --requests requests.tg {WINDOWS} --model monte-carlo --paths 100"
     );
     let publish = format!("publish day {flags} --partitions 4 --pace 10000");
     let [(first, first_name), (second, _)] =
@@ -190,6 +196,7 @@ fn a_backfills_book_is_repriced_in_the_stores_order_and_damage_is_named() {
     std::fs::write(&block, whole).unwrap();
     tg.ok(&submit);
     assert_as_on_one_machine(tg, "late.tg", flags);
+    tg.ok("analyze late.tg --market ticks --requests late.csv");
 }
 
 #[test]

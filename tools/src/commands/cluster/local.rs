@@ -4,7 +4,7 @@ use crate::exit::Failed;
 use anyhow::{Context, Result, bail};
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -38,10 +38,11 @@ pub fn run(args: Args) -> Result<()> {
     let wanted = (0..NODES).map(|nth| if args.port == 0 { 0 } else { args.port + nth });
     let ports = free_ports(wanted.chain([0; NODES as usize]))?;
     let (for_clients, for_peers) = ports.split_at(NODES.into());
-    let mut nodes = Vec::new();
-    for (nth, (port, peer_port)) in (1..).zip(for_clients.iter().zip(for_peers)) {
-        nodes.push(args.start(format!("node{nth}"), *port, *peer_port, for_peers)?);
-    }
+    let mut unstarted = (1..)
+        .zip(for_clients.iter().zip(for_peers))
+        .map(|(nth, ports)| args.start(format!("node{nth}"), *ports.0, *ports.1, for_peers));
+    // The third joins after the first election: one that starts during it can be left out.
+    let mut nodes = unstarted.by_ref().take(2).collect::<Result<Vec<_>>>()?;
     let mut is_ready = false;
     while !stop.load(Relaxed) {
         std::thread::sleep(Duration::from_millis(50));
@@ -56,9 +57,12 @@ pub fn run(args: Args) -> Result<()> {
         if nodes.is_empty() && !stop.load(Relaxed) {
             bail!(Failed("no server is left".to_owned()));
         }
-        if !is_ready && nodes.iter().all(|node| has_said(&node.log, "Server is ready")) {
-            eprintln!("ready: NATS_URL={}", urls(for_clients));
-            is_ready = true;
+        if nodes.iter().any(|node| !is_ready && node.has_said("Self is new JetStream cluster")) {
+            nodes.extend(unstarted.next().transpose()?);
+            is_ready = nodes.iter().all(|node| node.has_said("Server is ready"));
+            if is_ready {
+                eprintln!("ready: NATS_URL={}", urls(for_clients));
+            }
         }
     }
     Ok(())
@@ -97,8 +101,10 @@ fn urls(ports: &[u16]) -> String {
     ports.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect::<Vec<_>>().join(",")
 }
 
-fn has_said(log: &Path, words: &str) -> bool {
-    fs::read_to_string(log).is_ok_and(|text| text.contains(words))
+impl Node {
+    fn has_said(&self, words: &str) -> bool {
+        fs::read_to_string(&self.log).is_ok_and(|log| log.contains(words))
+    }
 }
 
 impl Drop for Node {
