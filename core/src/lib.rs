@@ -1,7 +1,27 @@
-//! The core of tickgate: records, the gate, windows, pricers, queries and the stages that join them.
+//! The core of tickgate: it matches option requests to trades, and prices them.
 //!
 //! Nothing here allocates, reads a clock or does I/O. The caller lends memory and time, so the
 //! same code gives the same bits on Linux, in firmware and inside a simulator.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | price options, without a stream | [`pricing::StandardPricer`] |
+//! | run the engine on Linux | the `tickgate-linux` crate |
+//! | run it anywhere else | [`pipeline`], with memory from an [`Arena`] |
+//! | bring your own model or volatility | [`pricing::Pricer`], [`volatility::Estimator`] |
+//! | make inputs and read results | [`record`], and [`tg`] for files of them |
+//!
+//! # Features
+//!
+//! - `x86-simd` (default): AVX2 and AVX-512 kernels, which [`pricing::SimdLevel`] picks at run time.
+//! - `defmt`: `defmt::Format` for the plain types.
+//!
+//! # What is promised
+//!
+//! Later releases keep what these pages show. Whatever is `#[doc(hidden)]` serves tickgate's own
+//! crates, and may change in any release. That includes some fields, so that settings can grow:
+//! build such a struct from its constant or constructor, as in
+//! `Method { steps: 512, ..Method::DEFAULT }`.
 
 #![no_std]
 
@@ -10,16 +30,20 @@ extern crate std;
 
 mod archive;
 mod arena;
+#[doc(hidden)]
 pub mod arima;
 mod block;
 mod fault;
+#[doc(hidden)]
 pub mod feed;
+#[doc(hidden)]
 pub mod gate;
 mod matching;
 pub mod pipeline;
 mod pool;
 mod prefetch;
 pub mod pricing;
+#[doc(hidden)]
 pub mod query;
 mod queue;
 pub mod record;

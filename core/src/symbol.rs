@@ -12,6 +12,7 @@ pub struct Name([u8; Name::MAX_BYTES]);
 /// Why text cannot be a [`Name`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum NameError {
     /// It has more than [`Name::MAX_BYTES`] bytes.
     TooLong,

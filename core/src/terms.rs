@@ -31,6 +31,7 @@ pub struct ExDividend {
 /// One stretch of trading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[doc(hidden)]
 pub struct Session {
     /// When it opens.
     pub open_ns: i64,
@@ -44,13 +45,15 @@ pub struct Session {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Terms<'a> {
-    /// By rising maturity.
+    /// By rising maturity. Forward rates are flat between the points, and zero rates beyond them.
     pub curve: &'a [ZeroRate],
     /// By symbol, then by time.
     pub dividends: &'a [ExDividend],
     /// In order. With any, variance accrues during them alone.
+    #[doc(hidden)]
     pub sessions: &'a [Session],
     /// The trading time in which a year's variance accrues.
+    #[doc(hidden)]
     pub trading_year_ns: i64,
 }
 
@@ -64,6 +67,7 @@ impl<'a> Terms<'a> {
     };
 
     /// The zero rate for `years`. Forward rates are flat between the points, and zero rates beyond them.
+    #[doc(hidden)]
     pub fn rate(&self, years: f64) -> Option<f64> {
         let (earlier, later) =
             self.curve.split_at(self.curve.partition_point(|at| at.years <= years));
@@ -77,6 +81,7 @@ impl<'a> Terms<'a> {
     }
 
     /// What `symbol` pays in the `years` after `time_ns`.
+    #[doc(hidden)]
     pub fn dividends(
         &self,
         symbol: u32,
@@ -92,6 +97,7 @@ impl<'a> Terms<'a> {
 
     /// What a pricer is asked about a matched result, and how to restate its answer. The dividends
     /// are kept in `room`; if they do not fit, there is no problem to ask.
+    #[doc(hidden)]
     pub fn problem<'r>(
         &self,
         result: &Priced,
@@ -124,6 +130,7 @@ impl<'a> Terms<'a> {
     }
 
     /// How the `years` after `time_ns` carry variance. Outside the table, all time counts.
+    #[doc(hidden)]
     pub fn pace(&self, time_ns: i64, years: f64) -> VariancePace {
         let (Some(first), Some(last), true) =
             (self.sessions.first(), self.sessions.last(), years > 0.0)
@@ -164,6 +171,7 @@ pub(crate) fn plain_problem(result: &Priced) -> Problem<'static> {
         market_price: present(result.market_price),
         dividends: &[],
         position: result.seq,
+        _open: (),
     }
 }
 
@@ -171,6 +179,7 @@ pub(crate) fn plain_problem(result: &Priced) -> Problem<'static> {
 /// option the same variance. Pricers know only the second.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[doc(hidden)]
 pub struct VariancePace {
     vol_scale: f64,
 }

@@ -3,10 +3,8 @@
 //! `check` gives `tickgate run` the same settings.
 
 use tickgate_core::Arena;
-use tickgate_core::pipeline::{
-    Config, Layout, Memory, Pipeline, Pricers, Role, Rules, Span, Start, Windows,
-};
-use tickgate_core::pricing::{Kernels, Method, Model, StandardPricer};
+use tickgate_core::pipeline::{Config, Layout, Memory, Pipeline, Pricers, Role, Span, Windows};
+use tickgate_core::pricing::{Method, Model, StandardPricer};
 use tickgate_core::symbol::{Name, SymbolTable};
 use tickgate_core::tg::{Columns, Contents, Header};
 use tickgate_core::volatility::Realized;
@@ -30,25 +28,17 @@ pub const METHODS: [Method; 3] = [
 ];
 
 /// The columns are the inputs' and the method's to fill in. They take no memory.
+const INPUTS: [Header; 2] = [
+    Header { contents: Contents::Market, columns: Columns::NONE },
+    Header { contents: Contents::Requests, columns: Columns::NONE },
+];
+
+/// Enough for any market, however long it runs.
+const PANES: usize = MAX_SYMBOLS * SPAN.most_panes(u64::MAX) as usize;
+
 pub const CONFIG: Config = Config {
-    inputs: &[
-        Header { contents: Contents::Market, columns: Columns::NONE },
-        Header { contents: Contents::Requests, columns: Columns::NONE },
-    ],
-    contracts: 0,
-    pricer_columns: Columns::NONE,
-    rules: Rules::DEFAULT,
-    windows: Windows {
-        span: SPAN,
-        kernels: Kernels::Fast,
-        max_symbols: MAX_SYMBOLS,
-        // Enough for any market, however long it runs.
-        panes: MAX_SYMBOLS * SPAN.most_panes(u64::MAX) as usize,
-    },
     layout: Layout { pricers: Pricers::Separate(PRICERS), ..Layout::DEFAULT },
-    pace: None,
-    start: Start::BEGINNING,
-    is_live: false,
+    ..Config::new(&INPUTS, Windows::new(SPAN, MAX_SYMBOLS, PANES))
 };
 
 /// The core of the `nth` stage with `role`. The first core also does the input and output.

@@ -3,8 +3,7 @@
 use crate::crew::Job;
 use crate::failure::Failure;
 use crate::image::Image;
-use tickgate_core::gate::Pause;
-use tickgate_core::pipeline::{Emptier, Filler, Progress};
+use tickgate_core::pipeline::{Emptier, Filler, Pause, Progress};
 use tickgate_core::record::{Priced, Record, Status};
 use tickgate_core::symbol::Name;
 use tickgate_core::tg::Digest;

@@ -4,14 +4,13 @@
 
 use std::fs::File;
 use std::sync::atomic::AtomicBool;
-use tickgate_core::pipeline::{Layout, Rules, Span, Windows};
-use tickgate_core::pricing::{Kernels, Pricer, Problem, Valuation};
+use tickgate_core::pipeline::{Layout, Span, Windows};
+use tickgate_core::pricing::{Pricer, Problem, Valuation};
 use tickgate_core::record::{Right, Status, Style};
-use tickgate_core::terms::Terms;
 use tickgate_core::tg::Columns;
 use tickgate_core::volatility::{Estimate, Estimator, History, Print};
 use tickgate_linux::tg::{Reader, Writer};
-use tickgate_linux::{Cores, Engine, Idle, Inputs, Pricing, Setup, Tuning};
+use tickgate_linux::{Engine, Inputs, Pricing, Setup};
 
 const MINUTE_NS: i64 = 60_000_000_000;
 const WINDOW_MINUTES: i64 = 30;
@@ -68,22 +67,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let inputs =
         Inputs::new(vec![Reader::open(market.as_ref())?], Reader::open(requests.as_ref())?)?;
-    let (span, layout) = (Span::new(WINDOW_MINUTES * MINUTE_NS, MINUTE_NS), Layout::DEFAULT);
-    let setup = Setup {
-        terms: Terms::NONE,
-        rules: Rules::DEFAULT,
-        windows: Windows {
-            span,
-            kernels: Kernels::Fast,
-            max_symbols: inputs.symbols().len(),
-            panes: inputs.panes_needed(span, layout.window_workers),
-        },
-        layout,
-        pace: None,
-        cores: Cores::allowed(),
-        idle: Idle::Yield,
-        tuning: Tuning::NONE,
-    };
+    let span = Span::new(WINDOW_MINUTES * MINUTE_NS, MINUTE_NS);
+    let panes = inputs.panes_needed(span, Layout::DEFAULT.window_workers);
+    let setup = Setup::new(Windows::new(span, inputs.symbols().len(), panes));
     let pricing = Pricing::Custom(&|| Box::new(OneStep), Columns::NONE);
     let engine = Engine::new(inputs, setup, Parkinson, pricing)?;
     let mut writer = Writer::new(File::create_new(results)?, results.clone(), engine.output(), "")?;

@@ -55,6 +55,7 @@ impl Cores {
     }
 
     /// Starts a thread that keeps to the housekeeping core, if there is one.
+    #[doc(hidden)]
     pub fn spawn_chore(&self, chore: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
         let _visit = self.housekeeping.map(Visit::to).transpose().map_err(std::io::Error::other)?;
         std::thread::Builder::new().spawn(chore).map(drop)

@@ -21,13 +21,15 @@ use tickgate_core::volatility::Estimator;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// The results that it gave, and any that it resumed from.
+    /// Its results, counted.
     pub tally: Tally,
-    /// The prints that [`Rules::max_jump`] held back.
+    /// The prints that [`Rules::max_jump`](tickgate_core::pipeline::Rules::max_jump) held back.
+    #[doc(hidden)]
     pub jumps_held: u64,
     /// Those of them that the next trade confirmed.
+    #[doc(hidden)]
     pub jumps_confirmed: u64,
-    /// Whether those are all of them.
+    /// Whether it ran to the end of its input.
     pub ending: Ending,
     /// How long its threads ran.
     pub elapsed: Duration,
@@ -125,6 +127,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
 
     /// Keeps the whole results in `remains`, and gives the output to which [`Self::run`] adds the
     /// rest. The caller vouches that they came from the same inputs and settings.
+    #[doc(hidden)]
     pub fn resume(&mut self, remains: Remains) -> Result<Writer, Error> {
         let header = self.output();
         let writer = remains.into_writer(header, self.inputs.symbols(), |block| {
@@ -186,6 +189,7 @@ impl<'a, E: Estimator> Engine<'a, E> {
     /// # Panics
     /// Unless the inputs are [a journal](Inputs::of_journal) whose first symbol has no name, and
     /// pricers read from a gate.
+    #[doc(hidden)]
     pub fn serve(
         mut self,
         service: Service,

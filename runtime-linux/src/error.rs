@@ -29,6 +29,7 @@ pub enum Error {
     },
     /// Datagrams could not be taken from the network.
     #[error("cannot {action}")]
+    #[doc(hidden)]
     Network {
         /// What was tried.
         action: String,

@@ -30,6 +30,7 @@ impl Inputs {
     }
 
     /// Market files alone, for a query.
+    #[doc(hidden)]
     pub fn of_market(readers: Vec<Reader>) -> Result<Self, Error> {
         let mut sorted: Vec<Name> = readers.iter().flat_map(Reader::names).collect();
         sorted.sort_unstable();
@@ -49,6 +50,7 @@ impl Inputs {
 
     /// A service's journal, whose book never held more than `contracts`. Its symbols keep their
     /// numbers, which decide who is overloaded when a pool fills.
+    #[doc(hidden)]
     pub fn of_journal(reader: Reader, contracts: usize) -> Self {
         let names: Vec<Name> = reader.names().collect();
         let symbols = (0..names.len() as u32).collect();
@@ -61,6 +63,7 @@ impl Inputs {
     }
 
     /// What each file holds, in order.
+    #[doc(hidden)]
     pub fn headers(&self) -> Vec<Header> {
         self.files.iter().map(|file| file.reader.header()).collect()
     }

@@ -1,4 +1,37 @@
-//! The Linux runtime of tickgate: it lends the core memory, threads, a clock and files.
+//! The Linux runtime of tickgate: it lends [`tickgate_core`] memory, pinned threads, a clock and files.
+//!
+//! An [`Engine`] reads a market and requests from [`tg`] files, and writes their results to another:
+//!
+//! ```no_run
+//! use std::{fs::File, sync::atomic::AtomicBool};
+//! use tickgate_core::pipeline::{Span, Windows};
+//! use tickgate_core::{pricing::Method, volatility::Realized};
+//! use tickgate_linux::tg::{Reader, Writer};
+//! use tickgate_linux::{Engine, Inputs, Pricing, Setup, simd};
+//!
+//! let market = vec![Reader::open("market.tg".as_ref())?];
+//! let inputs = Inputs::new(market, Reader::open("requests.tg".as_ref())?)?;
+//! let hours = Span::new(3_600_000_000_000, 60_000_000_000);
+//! let windows = Windows::new(hours, inputs.symbols().len(), inputs.panes_needed(hours, 1));
+//! let pricing = Pricing::Standard(Method::DEFAULT, simd::best());
+//! let engine = Engine::new(inputs, Setup::new(windows), Realized::DEFAULT, pricing)?;
+//!
+//! let name = "results.tg";
+//! let mut results = Writer::new(File::create_new(name)?, name.into(), engine.output(), "")?;
+//! let outcome = engine.run(Some(&mut results), &AtomicBool::new(false), |_| {})?;
+//! results.finish(outcome.ending)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Setup`] chooses the stages, the [`Cores`] and the kernel's [`Tuning`]. The package's `custom`
+//! example runs a pricer and a volatility estimator of its own.
+//!
+//! # What is promised
+//!
+//! Later releases keep what these pages show. Whatever is `#[doc(hidden)]` serves tickgate's own
+//! crates, and may change in any release. That includes some fields, so that settings can grow:
+//! build such a struct from its constant or constructor, as in
+//! `Setup { idle: Idle::Spin, ..Setup::new(windows) }`.
 
 mod clock;
 mod cores;
@@ -12,6 +45,7 @@ mod memory;
 mod net;
 mod placement;
 mod query;
+#[doc(hidden)]
 pub mod service;
 mod setup;
 mod signal;
@@ -23,18 +57,23 @@ mod threads;
 mod topology;
 mod tuning;
 
-pub use clock::uses_cycle_counter;
 pub use cores::Cores;
 pub use engine::{Engine, Outcome};
 pub use error::Error;
 pub use inputs::Inputs;
-pub use jitter::Jitter;
-pub use memory::permanent_memory;
-pub use net::Capture;
-pub use query::{QueryOutcome, QueryRun};
 pub use setup::{Pricing, Setup};
-pub use signal::stop_on_interrupt;
-pub use tally::{Fate, Tally};
+pub use tally::Tally;
 pub use threads::{Disturbances, Idle};
-pub use topology::{Core, Topology};
 pub use tuning::{Refusal, Tuning, Want};
+
+#[doc(hidden)]
+pub use {
+    clock::uses_cycle_counter,
+    jitter::Jitter,
+    memory::permanent_memory,
+    net::Capture,
+    query::{QueryOutcome, QueryRun},
+    signal::stop_on_interrupt,
+    tally::Fate,
+    topology::{Core, Topology},
+};

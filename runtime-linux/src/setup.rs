@@ -4,7 +4,7 @@ use crate::staffing::Staffing;
 use crate::threads::Idle;
 use crate::{Cores, Tuning};
 use tickgate_core::Arena;
-use tickgate_core::pipeline::{Config, Layout, Rules, Start, Windows};
+use tickgate_core::pipeline::{Config, Layout, Rules, Windows};
 use tickgate_core::pricing::{Method, Pricer, SimdLevel, StandardPricer};
 use tickgate_core::terms::Terms;
 use tickgate_core::tg::{Columns, Header};
@@ -29,9 +29,13 @@ pub struct Setup<'a> {
     pub idle: Idle,
     /// What it asks of the kernel.
     pub tuning: Tuning,
+    /// Leaves room for more fields.
+    #[doc(hidden)]
+    pub _open: (),
 }
 
 /// Where each stage that prices gets its pricer.
+#[non_exhaustive]
 pub enum Pricing<'a> {
     /// The core's own.
     Standard(Method, SimdLevel),
@@ -40,6 +44,22 @@ pub enum Pricing<'a> {
 }
 
 impl Setup<'_> {
+    /// A run at full speed on the [allowed](Cores::allowed) cores, with the default rules and
+    /// layout, that asks nothing of the kernel.
+    pub fn new(windows: Windows) -> Self {
+        Self {
+            terms: Terms::NONE,
+            rules: Rules::DEFAULT,
+            windows,
+            layout: Layout::DEFAULT,
+            pace: None,
+            cores: Cores::allowed(),
+            idle: Idle::Yield,
+            tuning: Tuning::NONE,
+            _open: (),
+        }
+    }
+
     pub(crate) fn staffing(&self) -> Staffing<'_> {
         Staffing {
             layout: self.layout,
@@ -56,17 +76,8 @@ impl Setup<'_> {
         pricing: &Pricing,
     ) -> Config<'c> {
         let Self { rules, windows, layout, pace, .. } = *self;
-        Config {
-            inputs,
-            contracts,
-            pricer_columns: pricing.columns(),
-            rules,
-            windows,
-            layout,
-            pace,
-            start: Start::BEGINNING,
-            is_live: false,
-        }
+        let pricer_columns = pricing.columns();
+        Config { contracts, pricer_columns, rules, layout, pace, ..Config::new(inputs, windows) }
     }
 }
 

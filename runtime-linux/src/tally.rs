@@ -36,6 +36,7 @@ impl Tally {
     }
 
     /// One for each contract of the book, in its order.
+    #[doc(hidden)]
     pub fn fates(&self) -> &[Fate] {
         &self.fates
     }

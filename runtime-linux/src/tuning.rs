@@ -25,14 +25,18 @@ pub struct Tuning {
     pub huge_pages: Want,
     /// Puts threads under `SCHED_FIFO`, apart from the one that does file I/O.
     pub realtime: Want,
+    /// Leaves room for more fields.
+    #[doc(hidden)]
+    pub _open: (),
 }
 
 impl Tuning {
     /// The priority under `SCHED_FIFO`: below the kernel's interrupt threads, which have 50.
+    #[doc(hidden)]
     pub const FIFO_PRIORITY: u8 = 10;
     /// Asks for nothing.
     pub const NONE: Self =
-        Self { lock_memory: Want::Off, huge_pages: Want::Off, realtime: Want::Off };
+        Self { lock_memory: Want::Off, huge_pages: Want::Off, realtime: Want::Off, _open: () };
 }
 
 /// Something that a run did not get. Its message gives the remedy.

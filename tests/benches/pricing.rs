@@ -31,6 +31,7 @@ fn options() -> Vec<Problem<'static>> {
             market_price: None,
             dividends: &[],
             position,
+            _open: (),
         }
     };
     (0..OPTIONS as u64).map(option).collect()

@@ -8,6 +8,7 @@ use crate::volatility::Print;
 /// The records that set the spot, feed the volatility and reprice the book.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Spot {
     /// Trades that set the last price.
     RegularTrade,
@@ -30,6 +31,7 @@ pub struct Rules {
     /// Which trades reprice the standing book.
     pub reprice: Reprice,
     /// Earlier trades only fill the windows.
+    #[doc(hidden)]
     pub reprice_from_ns: i64,
 }
 

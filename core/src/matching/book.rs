@@ -13,6 +13,7 @@ const NONE: u32 = NIL;
 /// Which of a symbol's trades reprice its contracts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Reprice {
     /// Each one.
     Trade,

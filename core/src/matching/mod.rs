@@ -29,11 +29,19 @@ pub struct Windows {
     /// Their size and advance.
     pub span: Span,
     /// Panes, or the thesis's loop over every window.
+    #[doc(hidden)]
     pub kernels: Kernels,
     /// Symbols are numbered below this.
     pub max_symbols: usize,
     /// Each worker's pool of panes. Worker `w` of `m` has the symbols whose number is `w` modulo `m`.
     pub panes: usize,
+}
+
+impl Windows {
+    /// Windows of `span`, with this much room. [`Span::most_panes`] gives a symbol's share of it.
+    pub const fn new(span: Span, max_symbols: usize, panes: usize) -> Self {
+        Self { span, kernels: Kernels::Fast, max_symbols, panes }
+    }
 }
 
 /// A symbol's last trade, and the volatility as of that trade.

@@ -9,6 +9,7 @@ use core::num::NonZero;
 /// Who prices the matched requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Pricers {
     /// Nobody: results say `unpriced`.
     None,
@@ -50,10 +51,12 @@ pub struct Layout {
     /// Who prices.
     pub pricers: Pricers,
     /// How separate pricers get their work.
+    #[doc(hidden)]
     pub dispatch: Dispatch,
     /// The tuples that each lane or queue holds: a power of two.
     pub lane_slots: usize,
     /// When workers raise their watermarks.
+    #[doc(hidden)]
     pub heartbeat: Heartbeat,
 }
 
@@ -77,6 +80,7 @@ impl Layout {
     }
 
     /// The stages with the [`Role::Pricer`](super::Role::Pricer).
+    #[doc(hidden)]
     pub const fn pricer_stages(&self) -> usize {
         match self.pricers {
             Pricers::Separate(count) => count,
@@ -120,14 +124,32 @@ pub struct Config<'a> {
     /// Records a second from the last input that is no book, or `None` for full speed.
     pub pace: Option<f64>,
     /// Where the results begin.
+    #[doc(hidden)]
     pub start: Start,
     /// Whether the one input is a journal that is being made. Its events keep their clock stamps,
     /// and each result leaves at once. Results begin, whatever `start` says, with the first
-    /// [start](crate::record::Kind::START) that has a stamp: clear those of the journal's past. It needs [`Dispatch::Gate`].
+    /// [start](crate::record::Kind::START) that has a stamp: clear those of the journal's past.
+    /// It needs [`Dispatch::Gate`].
+    #[doc(hidden)]
     pub is_live: bool,
 }
 
-impl Config<'_> {
+impl<'a> Config<'a> {
+    /// A run at full speed, with the default rules and layout, no book and no optional column.
+    pub const fn new(inputs: &'a [Header], windows: Windows) -> Self {
+        Self {
+            inputs,
+            contracts: 0,
+            pricer_columns: Columns::NONE,
+            rules: Rules::DEFAULT,
+            windows,
+            layout: Layout::DEFAULT,
+            pace: None,
+            start: Start::BEGINNING,
+            is_live: false,
+        }
+    }
+
     /// What the results hold.
     pub const fn output(&self) -> Header {
         let (mut columns, mut rest) = (self.pricer_columns.with(Columns::TIMING), self.inputs);

@@ -50,6 +50,7 @@ pub enum Role {
 }
 
 /// A stage to be dealt to a core.
+#[non_exhaustive]
 pub struct Task<'m> {
     /// What it is for.
     pub role: Role,
@@ -72,6 +73,7 @@ pub struct Parts<'m, E, P> {
 }
 
 /// A wired engine.
+#[non_exhaustive]
 pub struct Pipeline<'m> {
     /// Every stage, from the sources to the sink.
     pub tasks: &'m mut [Task<'m>],
@@ -80,6 +82,7 @@ pub struct Pipeline<'m> {
     /// Where the results come out, by `seq`, as [`Config::output`] describes them.
     pub output: Emptier<'m>,
     /// What [`Rules::max_jump`](super::Rules::max_jump) has held back so far.
+    #[doc(hidden)]
     pub jumps: &'m JumpCounts,
 }
 

@@ -39,6 +39,7 @@ pub struct Method {
     /// The levels of a tree, from 1 to [`MAX_STEPS`].
     pub steps: u32,
     /// Which code does the work.
+    #[doc(hidden)]
     pub kernels: Kernels,
     /// Whether Greeks are wanted.
     pub greeks: bool,

@@ -14,7 +14,9 @@ mod standard;
 #[cfg(test)]
 mod tests;
 
-pub use method::{Kernels, MAX_STEPS, MIN_PATHS, Method, Model};
+#[doc(hidden)]
+pub use method::Kernels;
+pub use method::{MAX_STEPS, MIN_PATHS, Method, Model};
 pub use problem::{Dividend, Greeks, Pricer, Problem, Valuation};
 pub use simd::SimdLevel;
 pub use standard::StandardPricer;

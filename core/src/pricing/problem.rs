@@ -38,9 +38,31 @@ pub struct Problem<'a> {
     pub dividends: &'a [Dividend],
     /// The request's place in its stream, which picks its random numbers.
     pub position: u64,
+    /// Leaves room for more fields.
+    #[doc(hidden)]
+    pub _open: (),
 }
 
 impl Problem<'_> {
+    /// A European option with no yield and no dividends. It has yet to get a `vol` or a `market_price`.
+    #[inline]
+    pub const fn european(right: Right, spot: f64, strike: f64, years: f64, rate: f64) -> Self {
+        Self {
+            right,
+            style: Style::European,
+            spot,
+            strike,
+            years,
+            rate,
+            dividend_yield: 0.0,
+            vol: None,
+            market_price: None,
+            dividends: &[],
+            position: 0,
+            _open: (),
+        }
+    }
+
     /// Why [`StandardPricer`](super::StandardPricer) will not value these inputs, if it will not.
     #[inline]
     pub fn refusal(&self) -> Option<Status> {
@@ -77,6 +99,7 @@ impl Problem<'_> {
 /// An option's sensitivities.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Greeks {
     /// Change in price per unit of spot.
     pub delta: f64,
@@ -93,6 +116,7 @@ pub struct Greeks {
 /// A pricer's answer. A number that is not known, or was not asked for, is [`ABSENT`].
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Valuation {
     /// [`Status::Ok`], or why a number is missing.
     pub status: Status,

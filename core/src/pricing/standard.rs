@@ -12,23 +12,11 @@ use crate::record::Status;
 ///
 /// ```
 /// use tickgate_core::pricing::{Method, Pricer, Problem, SimdLevel, StandardPricer, Valuation};
-/// use tickgate_core::record::{Right, Status, Style};
+/// use tickgate_core::record::{Right, Status};
 ///
 /// let mut scratch = [0.0; StandardPricer::scratch_len(&Method::DEFAULT)];
 /// let mut pricer = StandardPricer::new(Method::DEFAULT, SimdLevel::SCALAR, &mut scratch);
-/// let call = Problem {
-///     right: Right::Call,
-///     style: Style::European,
-///     spot: 100.0,
-///     strike: 100.0,
-///     years: 1.0,
-///     rate: 0.05,
-///     dividend_yield: 0.0,
-///     vol: Some(0.2),
-///     market_price: None,
-///     dividends: &[],
-///     position: 0,
-/// };
+/// let call = Problem { vol: Some(0.2), ..Problem::european(Right::Call, 100.0, 100.0, 1.0, 0.05) };
 /// let mut valuations = [Valuation::refused(Status::Unpriced)];
 /// pricer.price(&[call], &mut valuations);
 /// assert!((valuations[0].price - 10.45).abs() < 0.001);

@@ -9,6 +9,7 @@ mod priced;
 mod request;
 mod tick;
 
+#[doc(hidden)]
 pub use event::Event;
 pub use priced::{Priced, Status};
 pub use request::{Contract, Expiry, Request, Right, Style};
@@ -88,16 +89,22 @@ impl Kind {
     /// A [`Priced`] result.
     pub const RESULT: Self = Self(5);
     /// An [`Event`] that takes a contract out of the book. Its argument is the contract's place.
+    #[doc(hidden)]
     pub const WITHDRAWAL: Self = Self(6);
     /// An [`Event`] that halts trading in its symbol.
+    #[doc(hidden)]
     pub const HALT: Self = Self(7);
     /// An [`Event`] that ends its symbol's halt.
+    #[doc(hidden)]
     pub const RESUMPTION: Self = Self(8);
     /// An [`Event`] whose argument has a bit set for each feed that is silent from now on.
+    #[doc(hidden)]
     pub const SILENCE: Self = Self(9);
     /// An [`Event`] that starts a service, or starts it again. Its argument is the number of feeds.
+    #[doc(hidden)]
     pub const START: Self = Self(10);
     /// An [`Event`] that reprices its symbol's contracts without a trade.
+    #[doc(hidden)]
     pub const REFRESH: Self = Self(11);
 
     /// Whether it is a trade or a quote.
@@ -112,7 +119,9 @@ impl Kind {
     }
 }
 
-/// A [`Tick`], a [`Request`], an [`Event`] or a [`Priced`] result.
+/// A [`Tick`], a [`Request`] or a [`Priced`] result. It is not for other types to implement.
+///
+/// Records are [`Pod`], so `bytemuck` casts them to and from bytes and lines.
 pub trait Record: Pod {
     /// The value whose lines stand in for those that a file leaves out.
     const BLANK: Self;
@@ -125,6 +134,7 @@ pub trait Record: Pod {
 
     /// As [`Self::lines`], to overwrite them.
     #[inline]
+    #[doc(hidden)]
     fn lines_mut(&mut self) -> &mut [Line] {
         bytemuck::cast_slice_mut(core::slice::from_mut(self))
     }

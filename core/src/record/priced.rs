@@ -140,6 +140,7 @@ static_assertions::const_assert_eq!(core::mem::offset_of!(Priced, delta), 192);
 impl Priced {
     /// The head of the result for an option on `symbol`, priced at `time_ns`.
     #[inline]
+    #[doc(hidden)]
     pub const fn head_for(time_ns: i64, symbol: u32, right: Right, style: Style) -> Head {
         let mut head = Head::new(Kind::RESULT, time_ns, symbol);
         head.describe(right, style);
@@ -177,6 +178,7 @@ impl Priced {
 
     /// Sets what became of the request.
     #[inline]
+    #[doc(hidden)]
     pub const fn set_status(&mut self, status: Status) {
         self.status = status as u8;
     }

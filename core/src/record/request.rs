@@ -80,6 +80,9 @@ pub struct Contract {
     pub vol: Option<f64>,
     /// A price to imply a volatility from.
     pub market_price: Option<f64>,
+    /// Leaves room for more fields.
+    #[doc(hidden)]
+    pub _open: (),
 }
 
 impl Contract {
@@ -94,6 +97,7 @@ impl Contract {
             dividend_yield: 0.0,
             vol: None,
             market_price: None,
+            _open: (),
         }
     }
 }
@@ -166,6 +170,7 @@ impl Request {
             dividend_yield: self.dividend_yield,
             vol: self.head.has(HAS_VOL).then_some(self.vol),
             market_price: self.head.has(HAS_MARKET_PRICE).then_some(self.market_price),
+            _open: (),
         }
     }
 }

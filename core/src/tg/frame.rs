@@ -12,6 +12,7 @@ pub const BLOCK_LINES: usize = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(u32)]
+#[non_exhaustive]
 pub enum FrameKind {
     /// UTF-8 text: the settings that made the file.
     Notes = u32::from_le_bytes(*b"NOTE"),
@@ -30,6 +31,7 @@ pub enum FrameKind {
 /// Describes one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Frame {
     /// What the block holds.
     pub kind: FrameKind,
@@ -54,6 +56,7 @@ struct Stored {
 
 impl Frame {
     /// The frame for a payload that fills the first `payload_bytes` of `padded`.
+    #[doc(hidden)]
     pub fn new(kind: FrameKind, position: u64, payload_bytes: u32, padded: &[Line]) -> Self {
         let checksum = crc32fast::hash(bytemuck::cast_slice(padded));
         Self { kind, payload_bytes, position, checksum }
@@ -71,6 +74,7 @@ impl Frame {
     }
 
     /// The frame as a file holds it.
+    #[doc(hidden)]
     pub fn encode(&self) -> Line {
         seal(bytemuck::cast(Stored {
             kind: self.kind as u32,

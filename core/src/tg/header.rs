@@ -9,6 +9,7 @@ use core::ops::BitOr;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(u16)]
+#[non_exhaustive]
 pub enum Contents {
     /// Trades and quotes, in time order.
     Market = 1,
@@ -121,6 +122,7 @@ impl Header {
     }
 
     /// The header as a file holds it.
+    #[doc(hidden)]
     pub fn encode(&self) -> Line {
         seal(bytemuck::cast(Stored {
             magic: Self::MAGIC,

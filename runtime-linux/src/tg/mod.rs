@@ -7,7 +7,8 @@ mod reader;
 mod remains;
 mod writer;
 
-pub use follower::Follower;
 pub use reader::{Reader, Records};
-pub use remains::Remains;
 pub use writer::{Ending, Writer};
+
+#[doc(hidden)]
+pub use {follower::Follower, remains::Remains};

@@ -7,15 +7,14 @@ mod hot;
 use std::alloc::{GlobalAlloc, Layout as Allocation, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use tickgate_core::pipeline::{Layout, Pricers, Rules, Span, Windows};
-use tickgate_core::pricing::{Kernels, Method, Pricer, Problem, StandardPricer, Valuation};
+use tickgate_core::pipeline::{Layout, Pricers, Span, Windows};
+use tickgate_core::pricing::{Method, Pricer, Problem, StandardPricer, Valuation};
 use tickgate_core::record::{Contract, Record, Request, Right, Tick};
 use tickgate_core::symbol::Name;
-use tickgate_core::terms::Terms;
 use tickgate_core::tg::{Columns, Contents, Header};
 use tickgate_core::volatility::Realized;
 use tickgate_linux::tg::{Ending, Reader, Writer};
-use tickgate_linux::{Cores, Engine, Error, Idle, Inputs, Outcome, Pricing, Setup, Tuning, simd};
+use tickgate_linux::{Cores, Engine, Error, Idle, Inputs, Outcome, Pricing, Setup, simd};
 
 const SECOND: i64 = 1_000_000_000;
 const REQUESTS: u64 = 50_000;
@@ -74,16 +73,8 @@ fn run_with(cores: Cores, idle: Idle, hook: fn(u64)) -> Result<Outcome, Error> {
     let requests =
         file(Contents::Requests, |time_ns, symbol| Request::new(time_ns, symbol, &option));
     let span = Span::new(3600 * SECOND, 7 * SECOND);
-    let setup = Setup {
-        terms: Terms::NONE,
-        rules: Rules::DEFAULT,
-        windows: Windows { span, kernels: Kernels::Fast, max_symbols: 3, panes: 4000 },
-        layout: Layout { window_workers: 2, pricers: Pricers::Separate(2), ..Layout::DEFAULT },
-        pace: None,
-        cores,
-        idle,
-        tuning: Tuning::NONE,
-    };
+    let layout = Layout { window_workers: 2, pricers: Pricers::Separate(2), ..Layout::DEFAULT };
+    let setup = Setup { layout, cores, idle, ..Setup::new(Windows::new(span, 3, 4000)) };
     let make = || {
         let scratch = vec![0.0; StandardPricer::scratch_len(&Method::DEFAULT)].leak();
         Box::new(Hooked(StandardPricer::new(Method::DEFAULT, simd::best(), scratch), hook)) as _

@@ -146,6 +146,7 @@ impl Model<'_> {
             Reprice::Trade => true,
             Reprice::Change => last.price != print.price,
             Reprice::EveryNs(ns) => last.time_ns.div_euclid(ns) != print.time_ns.div_euclid(ns),
+            other => panic!("the model lacks {other:?}"),
         });
         let is_due = is_new && print.time_ns >= rules.reprice_from_ns;
         if is_due {

@@ -124,7 +124,7 @@ impl GreekCheck {
         StandardPricer::new(self.method, SimdLevel::SCALAR, &mut self.scratch)
             .price(&[*problem], &mut valuation);
         pace.undo(problem, &mut valuation[0]);
-        let Greeks { delta, gamma, vega, theta, rho } = valuation[0].greeks;
+        let Greeks { delta, gamma, vega, theta, rho, .. } = valuation[0].greeks;
         [delta, gamma, vega, theta, rho]
     }
 }
@@ -198,6 +198,7 @@ mod tests {
         market_price: None,
         dividends: &[],
         position: 0,
+        _open: (),
     };
 
     fn assert_passes(problem: Problem) {
@@ -206,7 +207,7 @@ mod tests {
         let mut valuation = [Valuation::refused(Status::Invalid)];
         StandardPricer::new(method, SimdLevel::SCALAR, &mut scratch)
             .price(&[problem], &mut valuation);
-        let Greeks { delta, gamma, vega, theta, rho } = valuation[0].greeks;
+        let Greeks { delta, gamma, vega, theta, rho, .. } = valuation[0].greeks;
         let (got, mut findings) = ([delta, gamma, vega, theta, rho], Findings::default());
         let mut check = GreekCheck::new(method, Effort::Exhaustive, 1);
         check.compare(got, &problem, VariancePace::EVEN, &mut findings.at(0));

@@ -315,5 +315,6 @@ pub(super) fn noun(contents: Contents) -> &'static str {
         Contents::Book => "contracts",
         Contents::Results => "results",
         Contents::Journal => "events",
+        _ => "records",
     }
 }

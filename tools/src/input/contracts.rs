@@ -115,6 +115,7 @@ impl ContractColumns {
             dividend_yield: row.optional_number(self.dividend_yield)?.unwrap_or(0.0),
             vol: row.optional_number(self.vol)?,
             market_price: row.optional_number(self.market_price)?,
+            _open: (),
         };
         Ok(Described { underlying, occ: row.optional_name(occ.map(|(cell, _)| cell))?, contract })
     }

@@ -70,6 +70,7 @@ impl CoreFlags {
             huge_pages: want(self.huge_pages, self.are_dedicated()),
             // On an ordinary core, it would starve whatever else is there.
             realtime: want(self.realtime, self.cores == Some(Choice::Isolated)),
+            _open: (),
         }
     }
 

@@ -140,6 +140,7 @@ impl Machine {
                 Idle::Sleep => tickgate_linux::Idle::Sleep,
             },
             tuning: self.cores.tuning(),
+            _open: (),
         })
     }
 
@@ -190,6 +191,7 @@ pub fn describe(layout: &Layout, cores: &[usize]) -> String {
         Pricers::None => "and no pricer".to_owned(),
         Pricers::Fused => "with pricing fused".to_owned(),
         Pricers::Separate(count) => format!("and {}", counted(count, "pricer")),
+        other => format!("and {other:?}"),
     };
     let dispatch = match layout.dispatch {
         pipeline::Dispatch::Gate => String::new(),

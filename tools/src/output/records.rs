@@ -53,6 +53,7 @@ pub fn export(reader: Reader, selection: Selection, outlet: Outlet) -> anyhow::R
             let fields = result_fields(&reader, selection.timing)?;
             write(reader, None, &fields, outlet)
         }
+        other => unreachable!("{other:?} has no table"),
     }
 }
 

@@ -34,6 +34,7 @@ impl Route {
     }
 }
 
+#[doc(hidden)]
 impl Method {
     /// The share of max(spot, strike) within which the fast and the reference prices agree.
     ///

@@ -40,17 +40,9 @@ fn every_method() -> impl Iterator<Item = Method> {
 pub(super) fn european(right: Right, inputs: [f64; 6]) -> Problem<'static> {
     let [spot, strike, years, rate, dividend_yield, vol] = inputs;
     Problem {
-        right,
-        style: Style::European,
-        spot,
-        strike,
-        years,
-        rate,
         dividend_yield,
         vol: Some(vol),
-        market_price: None,
-        dividends: &[],
-        position: 0,
+        ..Problem::european(right, spot, strike, years, rate)
     }
 }
 

@@ -87,6 +87,7 @@ impl<'b> Columns<'b> {
             market_price: contract.market_price,
             dividends: &[],
             position,
+            _open: (),
         };
         let dividends = match row.filled(self.dividends) {
             Some(column) => own_dividends(row, column)?,

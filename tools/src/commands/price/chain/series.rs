@@ -101,6 +101,7 @@ impl Series {
             market_price: Some(price),
             dividends: &[],
             position: 0,
+            _open: (),
         };
         Case { problem, dividends: self.dividends.clone(), pace: self.pace, steps: None }
     }
