@@ -102,13 +102,7 @@ impl<'m> Channel<'m> {
                 Count::Used
             }
         };
-        if messages > 0 {
-            return fate;
-        }
-        if let (Some(sent_ns), None) = (sent_ns, self.held.front()) {
-            self.counters().reach(sent_ns);
-        }
-        Count::Heartbeat
+        if messages > 0 { fate } else { Count::Heartbeat }
     }
 
     /// A heartbeat takes part too: one that is ahead shows that the last packets were lost.

@@ -80,19 +80,16 @@ counts! {
     }
 }
 
-/// One feed's counts, and its latest signs of life.
+/// One feed's counts, and its latest sign of life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counters {
     counts: [u64; Count::ALL.len()],
     /// When the latest well-formed packet arrived, be it a heartbeat or a duplicate.
     pub last_packet_ns: Option<i64>,
-    /// The highest time of the messages that were parsed, and of heartbeats that have one.
-    pub feed_time_ns: Option<i64>,
 }
 
 impl Counters {
-    pub(super) const ZERO: Self =
-        Self { counts: [0; Count::ALL.len()], last_packet_ns: None, feed_time_ns: None };
+    pub(super) const ZERO: Self = Self { counts: [0; Count::ALL.len()], last_packet_ns: None };
 
     /// Every count, group by group.
     pub fn iter(&self) -> impl Iterator<Item = (Count, u64)> + use<> {
@@ -106,11 +103,6 @@ impl Counters {
 
     pub(super) fn stop_waiting(&mut self) {
         self.counts[Count::Waiting as usize] -= 1;
-    }
-
-    #[inline]
-    pub(super) fn reach(&mut self, time_ns: i64) {
-        self.feed_time_ns = self.feed_time_ns.max(Some(time_ns));
     }
 }
 

@@ -5,7 +5,7 @@ use super::classifier::{Classifier, Route};
 use super::symbols::Taker;
 use super::{Counters, Feed, Message, Wanted};
 use crate::arena::{Arena, OutOfMemory, total};
-use crate::symbol::{MAX_SYMBOLS, SymbolTable};
+use crate::symbol::SymbolTable;
 use core::net::SocketAddrV4;
 
 /// The most feeds that one decoder takes.
@@ -20,18 +20,14 @@ pub struct Decoder<'m> {
     classifier: &'m mut Classifier,
     channels: &'m mut [Channel<'m>],
     wanted: Wanted,
-    muted: &'m mut [u64],
     unclassified: u64,
 }
 
 impl<'m> Decoder<'m> {
     /// What [`Self::new`] takes from its arena.
     pub fn bytes_for(feeds: &[Feed]) -> usize {
-        let own = total(&[
-            Arena::bytes_for::<Classifier>(1),
-            Arena::bytes_for::<Channel>(feeds.len()),
-            Arena::bytes_for::<u64>(MAX_SYMBOLS / 64),
-        ]);
+        let own =
+            total(&[Arena::bytes_for::<Classifier>(1), Arena::bytes_for::<Channel>(feeds.len())]);
         feeds.iter().map(Channel::bytes_for).fold(own, usize::saturating_add)
     }
 
@@ -45,7 +41,6 @@ impl<'m> Decoder<'m> {
             classifier: arena.place(Classifier::EMPTY)?,
             channels: arena.slice_with(feeds.len(), |arena, at| Channel::new(&feeds[at], arena))?,
             wanted: Wanted::ALL,
-            muted: arena.filled(MAX_SYMBOLS / 64, 0)?,
             unclassified: 0,
         })
     }
@@ -71,13 +66,6 @@ impl<'m> Decoder<'m> {
     /// Changes what is parsed from now on.
     pub fn want(&mut self, wanted: Wanted) {
         self.wanted = wanted;
-    }
-
-    /// Makes a symbol of the table unwanted, or wanted again.
-    pub fn mute(&mut self, symbol: u32, muted: bool) {
-        if let Some(bits) = self.muted.get_mut(symbol as usize / 64) {
-            *bits = *bits & !(1 << (symbol % 64)) | u64::from(muted) << (symbol % 64);
-        }
     }
 
     /// Gives a feed the moment from which its times of day count.
@@ -157,6 +145,6 @@ impl<'m> Decoder<'m> {
         mut give: impl FnMut(usize, Message),
     ) -> (&'c mut Channel<'m>, Taker<'c, 't, impl FnMut(Message)>) {
         let give = move |message| give(feed, message);
-        (&mut self.channels[feed], Taker { wanted: self.wanted, muted: self.muted, symbols, give })
+        (&mut self.channels[feed], Taker { wanted: self.wanted, symbols, give })
     }
 }

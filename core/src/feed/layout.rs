@@ -43,7 +43,6 @@ pub struct Layout {
 
 /// What a message means, and where its values are.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "the fields are the keys of a feed's file, and mean the same")]
 pub enum Action {
     /// Nothing that is of use.
     Ignore,

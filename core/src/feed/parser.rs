@@ -283,7 +283,7 @@ impl<'m> Parser<'m> {
     }
 
     #[inline]
-    fn time_ns(&mut self, time: &Time, message: &[u8]) -> Parsed<i64> {
+    fn time_ns(&self, time: &Time, message: &[u8]) -> Parsed<i64> {
         let since_ns = time.read_ns(message).ok_or(Count::Unreadable)?;
         let origin_ns = match time.origin {
             Origin::Epoch | Origin::Second(_) => 0,
@@ -292,7 +292,7 @@ impl<'m> Parser<'m> {
         };
         // The two extremes stand for the start and the end of a stream.
         let time_ns = origin_ns.checked_add(since_ns).filter(|&ns| i64::MIN < ns && ns < i64::MAX);
-        time_ns.inspect(|&time_ns| self.counters.reach(time_ns)).ok_or(Count::Unreadable)
+        time_ns.ok_or(Count::Unreadable)
     }
 
     /// A message can be stamped on one side of midnight, and arrive on the other.

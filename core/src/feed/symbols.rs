@@ -84,8 +84,6 @@ impl<'m> Directory<'m> {
 /// The caller's side of a call: what it wants, its symbols, and where messages go.
 pub(super) struct Taker<'c, 't, Give> {
     pub wanted: Wanted,
-    /// A bit for each symbol's number.
-    pub muted: &'c [u64],
     pub symbols: &'c mut SymbolTable<'t>,
     pub give: Give,
 }
@@ -102,9 +100,6 @@ impl<Give> Taker<'_, '_, Give> {
             true => self.symbols.intern(&name).ok_or(Count::SymbolsFull)?,
             false => self.symbols.find(&name).ok_or(Count::Unwanted)?,
         };
-        match self.muted.get(number as usize / 64) {
-            Some(bits) if bits >> (number % 64) & 1 == 1 => Err(Count::Unwanted),
-            _ => Ok((number, decimals)),
-        }
+        Ok((number, decimals))
     }
 }

@@ -10,7 +10,6 @@ const CHUNK_ROWS: usize = 8;
 
 /// One operation. A result that is not finite is absent, and so is most that is made from one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "each reads `a`, `b` and `test`, and writes `to`")]
 pub enum Instruction {
     /// A function of one value.
     Unary { op: Unary, a: Register, to: Register },
@@ -41,7 +40,6 @@ pub enum Decay {
 
 /// A function of one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "they are as in arithmetic")]
 pub enum Unary {
     Abs,
     Sqrt,
@@ -54,7 +52,6 @@ pub enum Unary {
 
 /// A function of two values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "they are as in arithmetic")]
 pub enum Binary {
     Add,
     Subtract,

@@ -70,7 +70,6 @@ pub enum Schedule {
 
 /// What a node keeps for each symbol.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Operator<'p> {
     /// Nothing.
     Pass,
@@ -112,7 +111,6 @@ pub enum Extent {
 
 /// Which rows belong together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Grouping {
     /// All so far.
     All,
@@ -127,7 +125,6 @@ pub enum Grouping {
 /// What is kept `of` a register's values, and the first register that its results go `to`.
 /// Absent values are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the fields are alike in all")]
 pub enum Aggregate {
     /// Two sums at the cost of one.
     Sums { of: [Register; 2], to: Register },
