@@ -4,6 +4,7 @@ Usage: page.py TICKGATE [FOLDER_FOR_SCREENSHOTS]
 """
 
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -67,7 +68,8 @@ class User:
         self.banner = page.locator(".banner")
 
     def field(self, label: str) -> Locator:
-        return self.page.get_by_label(label).locator("visible=true")
+        """A label goes on with a hint, which may name another field."""
+        return self.page.get_by_label(re.compile(f"^{label}")).locator("visible=true")
 
     def follow(self, name: str) -> None:
         self.page.get_by_role("link", name=name, exact=True).click()
@@ -106,8 +108,8 @@ def runs_a_query(user: User, store: Store) -> None:
     page = user.page
     page.locator("#symbols").get_by_role("link", name="Next").click()
     expect(page.locator("#symbols .pager")).to_contain_text("9 to 16 of 25")
-    user.find("symbol", "aap")
-    user.follow("AAPL")
+    user.find("symbol", "alf")
+    user.follow("ALFA")
     expect(page.locator("#dates .pager")).to_contain_text("1 to 2 of 2")
     day = page.locator("#dates .choice").first.inner_text()
     user.follow(day)
@@ -125,7 +127,7 @@ def runs_a_query(user: User, store: Store) -> None:
     user.look("done")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
-    direct = store.run(f"query vwap --market days.tg --symbols AAPL --from {day} --set window=10m")
+    direct = store.run(f"query vwap --market days.tg --symbols ALFA --from {day} --set window=10m")
     assert download.value.suggested_filename == "vwap.csv"
     assert download.value.path().read_bytes() == direct and direct.count(b"\n") > 100
 
