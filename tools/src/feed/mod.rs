@@ -9,4 +9,4 @@ pub mod words;
 pub use choice::{Feed, FeedChoice, feed_of_message_file, load};
 pub use decoder::{FeedDecoder, symbol_table};
 pub use file::message_file::{is_message_file, next_message};
-pub use file::{Declaration, SHIPPED};
+pub use file::{Declaration, Mistake, SHIPPED};

@@ -3,9 +3,10 @@
 use super::choice::{Choice, When};
 use super::nodes::{KINDS, Maker, period_ns};
 use super::scope::{Registers, Scope};
-use super::written::{Checked, Entry, File, Keys, Mistake, there_are};
+use super::written::{Checked, Entry, File, Keys, there_are};
 use super::{Node, Operator, Output, Query};
 use crate::duration::Duration;
+use crate::feed::Mistake;
 use jiff::{Timestamp, tz::TimeZone};
 use std::collections::BTreeSet;
 use tickgate_core::query::{Grouping, Instruction, Plan, Register, Schedule, ZoneOffset};
@@ -31,10 +32,7 @@ struct Compiler<'c> {
 
 pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
     let bare = File { text, settings: Vec::new(), unitless: Vec::new() };
-    let root = DeTable::parse(text).map_err(|error| Mistake {
-        line: bare.line_at(error.span().unwrap_or_default().start),
-        cause: error.message().trim_end().to_owned(),
-    })?;
+    let root = DeTable::parse(text).map_err(|error| Mistake::of_parser(text, &error))?;
     let root = DeValue::Table(root.into_inner());
     let file = with_settings(text, &Entry::root(&bare, &root).keys()?, choice)?;
     let keys = Entry::root(&file, &root).keys()?;

@@ -1,23 +1,11 @@
 //! A query's file as it is written: keys that know their lines, and values that may be settings.
 
 use crate::duration::Duration;
+use crate::feed::Mistake;
 use std::cell::RefCell;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-
-/// What is wrong with a query.
-#[derive(Debug)]
-pub struct Mistake {
-    pub line: usize,
-    pub cause: String,
-}
-
-impl Display for Mistake {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.cause)
-    }
-}
 
 pub type Checked<T> = Result<T, Mistake>;
 
@@ -30,10 +18,6 @@ pub struct File<'t> {
 }
 
 impl File<'_> {
-    pub fn line_at(&self, byte: usize) -> usize {
-        1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..byte.min(self.text.len())]).count()
-    }
-
     pub fn setting(&self, name: &str) -> Result<&str, String> {
         match self.settings.iter().find(|(key, _)| key == name) {
             None => Err(format!(
@@ -89,11 +73,11 @@ impl<'f> Entry<'f> {
     }
 
     pub fn line(&self) -> usize {
-        self.file.line_at(self.byte)
+        Mistake::line_at(self.file.text, self.byte)
     }
 
     pub fn mistake(&self, cause: impl Display) -> Mistake {
-        Mistake { line: self.line(), cause: format!("{}: {cause}", self.key) }
+        Mistake::at(self.file.text, self.byte, format_args!("{}: {cause}", self.key))
     }
 
     pub fn require(&self, holds: bool, otherwise: impl Display) -> Checked<()> {

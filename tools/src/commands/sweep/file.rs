@@ -1,6 +1,7 @@
 //! A sweep's TOML file as it is written, with the place of each thing in it.
 
 use crate::duration::Duration;
+use crate::feed::Mistake;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -53,15 +54,17 @@ impl SweepFile {
     }
 
     pub fn parse(&self) -> Result<Written> {
-        toml::from_str(&self.text).map_err(|error| {
-            self.mistake(error.span().unwrap_or_default(), error.message().trim_end())
-        })
+        toml::from_str(&self.text)
+            .map_err(|error| self.blame(&Mistake::of_parser(&self.text, &error)))
     }
 
     /// An error that names the line on which `span` starts.
     pub fn mistake(&self, span: Range<usize>, cause: impl Display) -> anyhow::Error {
-        let line = 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-        anyhow!("{}, line {line}: {cause}", self.path.display())
+        self.blame(&Mistake::at(&self.text, span.start, cause))
+    }
+
+    fn blame(&self, mistake: &Mistake) -> anyhow::Error {
+        anyhow!("{}, {mistake}", self.path.display())
     }
 
     /// The files that a key names, from the sweep file's own folder.

@@ -3,12 +3,15 @@
 //! Nothing here imports the rest of this crate, so that fuzz targets and benchmarks can include it.
 
 pub mod message_file;
+mod mistake;
 mod packet;
 mod record;
 mod value;
 mod written;
 
-use std::fmt::{self, Display};
+pub use mistake::Mistake;
+
+use std::fmt::Display;
 use std::net::SocketAddrV4;
 use std::ops::Range;
 use tickgate_core::feed::{Action, Encoding, Feed, Framing, Layout, Origin, Span};
@@ -44,19 +47,6 @@ pub struct Declaration {
     pub waiting_packets: u16,
 }
 
-/// What is wrong with a feed's file.
-#[derive(Debug)]
-pub struct Mistake {
-    pub line: usize,
-    pub cause: String,
-}
-
-impl Display for Mistake {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.cause)
-    }
-}
-
 /// A mistake's place in the text, and its cause.
 struct Flaw(Range<usize>, String);
 
@@ -72,13 +62,8 @@ fn require<T>(holds: bool, place: &Spanned<T>, otherwise: impl Display) -> Check
 
 impl Declaration {
     pub fn compile(text: &str) -> Result<Self, Mistake> {
-        let written = toml::from_str(text).map_err(|error| {
-            Flaw(error.span().unwrap_or_default(), error.message().trim_end().to_owned())
-        });
-        written.and_then(|written| Self::of(&written)).map_err(|Flaw(span, cause)| {
-            let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-            Mistake { line, cause }
-        })
+        let written = toml::from_str(text).map_err(|error| Mistake::of_parser(text, &error))?;
+        Self::of(&written).map_err(|Flaw(span, cause)| Mistake::at(text, span.start, cause))
     }
 
     pub fn tables(&self) -> Feed<'_> {
