@@ -21,7 +21,7 @@ fn pin(core: usize) {
 
 fn replay(tg: &Tickgate, to: &str, rate: u64) -> Child {
     let mut replay =
-        tg.command(&format!("replay market.tg --feed iex-tops --to {to} --rate {rate}"));
+        tg.command(&format!("replay market.tg --feed iex-tops --send-to {to} --pace {rate}"));
     replay.stderr(Stdio::inherit()).spawn().expect("tickgate starts")
 }
 

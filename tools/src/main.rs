@@ -19,6 +19,7 @@ mod input;
 mod machine;
 mod output;
 mod page;
+mod panics;
 mod progress;
 mod query;
 mod settings;
@@ -30,10 +31,13 @@ use clap::Parser;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+const EPILOGUE: &str = "Start with `tickgate demo`. Data goes to stdout, and messages to stderr. \
+    The exit code is 0 for success, 1 for a failed check or run, and 2 for bad usage or input.";
+
 /// Prices a stream of option requests against trades: in order, in microseconds, with the same
 /// bits on every run.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = EPILOGUE)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -52,9 +56,29 @@ fn main() -> ExitCode {
 #[cfg(test)]
 mod tests {
     use clap::CommandFactory;
+    use std::collections::HashMap;
 
     #[test]
     fn no_two_flags_collide() {
         super::Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn a_flag_takes_one_kind_of_value_in_every_command() {
+        let mut root = super::Cli::command();
+        root.build();
+        let (mut commands, mut values) = (vec![&root], HashMap::new());
+        while let Some(command) = commands.pop() {
+            commands.extend(command.get_subcommands());
+            for flag in command.get_arguments() {
+                // Some commands need a folder for these.
+                let Some(name) = flag.get_long().filter(|it| !["output", "market"].contains(it))
+                else {
+                    continue;
+                };
+                let first = *values.entry(name).or_insert(flag.get_value_names());
+                assert_eq!(first, flag.get_value_names(), "--{name} of {command}");
+            }
+        }
     }
 }

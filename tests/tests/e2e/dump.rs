@@ -105,7 +105,7 @@ fn an_output_replaces_nothing_unasked_and_leaves_nothing_on_failure() {
     std::os::unix::fs::symlink("in.csv", tickgate.path("link.csv")).unwrap();
     tickgate.fails("generate in.csv -o old.tg", 2, &["old.tg exists", "--force"]);
     tickgate.fails("generate in.csv -o link.csv --force", 2, &["also an input"]);
-    tickgate.fails("generate in.csv -o out.xlsx", 2, &[".tg or .csv"]);
+    tickgate.fails("generate in.csv -o out.xlsx", 2, &[".tg, .csv"]);
     tickgate.fails("generate in.csv -o absent/out.tg", 2, &["cannot create absent/out.tg"]);
     tickgate.fails("generate bad.csv -o old.tg --force", 2, &["bad.csv"]);
     tickgate.fails("generate bad.csv -o new.csv", 2, &["bad.csv"]);

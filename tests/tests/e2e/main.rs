@@ -10,6 +10,7 @@ mod dbn;
 mod dump;
 mod feeds;
 mod generate;
+mod help;
 mod portal;
 mod price;
 mod query;

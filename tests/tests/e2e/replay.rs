@@ -137,7 +137,7 @@ fn the_decoder_accounts_for_every_impairment() {
     let impair = "--loss 0.2 --duplicate 0.1 --reorder 0.1 --seed 7 -o feed.pcap --force";
     let cases = [("utdf", LINES), ("utdf", "233.252.0.1:1"), ("cts", LINES), ("utdf-ascii", LINES)];
     for (feed, to) in cases {
-        let sent = replay(&tickgate, &format!("market.csv --feed {feed} --to {to} {impair}"));
+        let sent = replay(&tickgate, &format!("market.csv --feed {feed} --send-to {to} {impair}"));
         let read = format!("generate feed.pcap --feed {feed}@{to} -o back.tg --force");
         let read = tickgate.ok(&read).stderr;
         let lines = sent["lines"].as_array().unwrap();
@@ -172,7 +172,7 @@ fn a_seed_decides_the_impairments() {
 fn receive(tickgate: &Tickgate, arguments: &str) -> (Value, [Vec<Vec<u8>>; 2]) {
     let sockets = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
     let [a, b] = sockets.each_ref().map(|socket| socket.local_addr().unwrap());
-    let sent = replay(tickgate, &format!("{arguments} --to {a},{b}"));
+    let sent = replay(tickgate, &format!("{arguments} --send-to {a},{b}"));
     let received = [0, 1].map(|line| {
         sockets[line].set_read_timeout(Some(Duration::from_secs(20))).unwrap();
         let mut buffer = [0; 1500];
@@ -186,7 +186,7 @@ fn receive(tickgate: &Tickgate, arguments: &str) -> (Value, [Vec<Vec<u8>>; 2]) {
 fn sends_a_market_no_faster_than_it_is_told() {
     let tickgate = with_bursts(30);
     // The last of 30 messages is due after 29 ms, and the market lasts 1.8 ms.
-    for (pace, least_s) in [("--rate 1000", 0.029), ("--speed 0.1", 0.018)] {
+    for (pace, least_s) in [("--pace 1000", 0.029), ("--speed 0.1", 0.018)] {
         let (sent, [a, b]) = receive(&tickgate, &format!("market.csv --feed itch {pace}"));
         assert!(a == b && sent["seconds"].as_f64().unwrap() >= least_s, "{sent}");
         let mut next = 1;
@@ -205,7 +205,10 @@ fn sends_a_capture_as_it_is_but_to_the_named_address() {
     let tickgate = with_bursts(30);
     let recorded = UdpSocket::bind("127.0.0.1:0").unwrap();
     let address = recorded.local_addr().unwrap();
-    replay(&tickgate, &format!("market.csv --feed utdf --to {address},127.0.0.1:1 -o feed.pcap"));
+    replay(
+        &tickgate,
+        &format!("market.csv --feed utdf --send-to {address},127.0.0.1:1 -o feed.pcap"),
+    );
     let (sent, [a, _]) = receive(&tickgate, &format!("feed.pcap --only {address} --speed max"));
     assert_eq!((a.len(), &sent["left_out"]), (11, &json!({"address": 11})));
     let file = tickgate.read("feed.pcap");
@@ -220,14 +223,14 @@ fn refuses_what_is_unclear() {
     let tickgate = with_bursts(3);
     tickgate.ok("replay market.csv --feed utdf -o feed.pcap");
     for (arguments, words) in [
-        ("market.csv --feed utdf@127.0.0.1:1", "--to"),
+        ("market.csv --feed utdf@127.0.0.1:1", "--send-to"),
         ("market.csv -o x", "--feed"),
         ("market.csv --feed utdf --feed cts -o x", "one --feed"),
         ("market.csv feed.pcap --feed utdf -o x", "only some inputs"),
         ("market.csv --feed utdf -o feed.pcap", "--force"),
         ("feed.pcap -o feed.pcap --force", "also an input"),
-        ("feed.pcap -o x --to 127.0.0.1:1,127.0.0.1:1", "twice"),
-        ("feed.pcap -o x --to 127.0.0.1:0", "a port"),
+        ("feed.pcap -o x --send-to 127.0.0.1:1,127.0.0.1:1", "twice"),
+        ("feed.pcap -o x --send-to 127.0.0.1:0", "a port"),
         ("feed.pcap -o x --loss 2", "from 0 to 1"),
     ] {
         tickgate.fails(&format!("replay {arguments}"), 2, &[words]);

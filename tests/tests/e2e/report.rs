@@ -138,14 +138,14 @@ fn a_comparison_finds_what_changed() {
 #[test]
 fn the_demo_needs_no_input_and_leaves_only_its_page() {
     let tickgate = Tickgate::default();
-    let mut demo = tickgate.command("demo --trades 20000");
+    let mut demo = tickgate.command("demo --synthetic 20000");
     let said = demo.env("TMPDIR", tickgate.path("")).output().unwrap().stdout;
     let said = String::from_utf8(said).unwrap();
     assert!(said.contains("verified") && said.contains("a second"), "{said}");
     page(&tickgate, said.rsplit_once("\nPage").unwrap().1.trim(), &["Verified"]);
     assert_eq!(std::fs::read_dir(tickgate.path("")).unwrap().count(), 1);
 
-    tickgate.ok("demo --trades 1000 -o day");
+    tickgate.ok("demo --synthetic 1000 -o day");
     page(&tickgate, "day/report.html", &["Verified"]);
-    tickgate.fails("demo --trades 1000 -o day", 2, &["--force"]);
+    tickgate.fails("demo --synthetic 1000 -o day", 2, &["--force"]);
 }

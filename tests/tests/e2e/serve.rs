@@ -126,7 +126,7 @@ fn an_impaired_replay_is_accounted_for_and_its_journal_repeats_every_answer() {
         std::iter::from_fn(|| subscriber.has_more().then(|| subscriber.row())).collect::<Vec<_>>()
     });
     let replay = format!(
-        "replay market.tg --feed tops.toml --to {lines} --rate 20000 \
+        "replay market.tg --feed tops.toml --send-to {lines} --pace 20000 \
          --loss 0.1 --duplicate 0.05 --reorder 0.05 --seed 7 --json"
     );
     let mut replay =
@@ -376,7 +376,7 @@ fn a_live_query_takes_a_slot_joins_its_feed_and_gives_the_rows_of_a_file() {
     assert!(other.line().unwrap().contains("--query-slots are taken"));
 
     let to = rig.service.says("receiving uqdf at ");
-    tg.ok(&format!("replay quotes.csv --feed uqdf --to {to} --rate 10000"));
+    tg.ok(&format!("replay quotes.csv --feed uqdf --send-to {to} --pace 10000"));
     let node = |metric: &str, node: &str, last: &str| {
         format!("tickgate_query_{metric}{{slot=\"0\",query=\"spread\",node=\"{node}\",{last}")
     };

@@ -114,8 +114,8 @@ fn keeps_to_the_times_that_are_asked_for() {
 /// The eight trades as UTDF on two lines, and as CTS on one.
 fn with_captures() -> Tickgate {
     let tickgate = with_trades();
-    tickgate.ok("replay trades.csv --feed utdf --to 233.252.0.1:1,233.252.0.2:2 -o utdf.pcap");
-    tickgate.ok("replay trades.csv --feed cts --to 233.252.0.3:3 -o cts.pcap");
+    tickgate.ok("replay trades.csv --feed utdf --send-to 233.252.0.1:1,233.252.0.2:2 -o utdf.pcap");
+    tickgate.ok("replay trades.csv --feed cts --send-to 233.252.0.3:3 -o cts.pcap");
     tickgate
 }
 

@@ -60,6 +60,17 @@ fn damaged_or_absurd_parquet_is_refused() {
 }
 
 #[test]
+fn damage_that_makes_the_parquet_library_panic_gets_one_line() {
+    let tickgate = with_parquet("polars");
+    let mut bytes = tickgate.read("in");
+    bytes[160] ^= 2;
+    tickgate.write("in", bytes);
+    let outcome = tickgate.attempt("dump in");
+    let wanted = "tickgate: in, row 1, column \"symbol\" is damaged: it cannot be decoded\n";
+    assert_eq!((outcome.code, outcome.stderr.as_str()), (Some(2), wanted));
+}
+
+#[test]
 fn a_long_table_crosses_row_groups() {
     let tickgate = Tickgate::default();
     tickgate.ok("generate --synthetic 420000 -o day.tg");

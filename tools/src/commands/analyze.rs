@@ -3,12 +3,13 @@
 use crate::analysis::{self, Effort};
 use crate::exit::Failed;
 use crate::input::{InputOptions, RunFiles};
+use crate::output::Format;
 use crate::page::PageFile;
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use tickgate_linux::tg::Reader;
 
 #[derive(clap::Args)]
@@ -40,9 +41,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let read = [&args.results].into_iter().chain(&args.other).chain(args.files.paths());
     let read: Vec<&PathBuf> = read.chain(args.input.paths()).collect();
     let page = args.html.as_ref().map(|path| PageFile::new(path, args.force, &read)).transpose()?;
-    let results = Reader::open(&args.results)?;
+    let results = open(&args.results)?;
     if let Some(other) = &args.other {
-        let other = Reader::open(other)?;
+        let other = open(other)?;
         let comparison = analysis::compare(results.clone(), other.clone())?;
         if let Some(page) = page {
             page.write(&comparison.page([results, other])?)?;
@@ -56,6 +57,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         page.write(&report.page(results)?)?;
     }
     print(&report, args.json, report.outcome())
+}
+
+fn open(results: &Path) -> anyhow::Result<Reader> {
+    let is_table = Format::of_ending(results).is_some();
+    Reader::open(results).map_err(|error| match is_table {
+        true => anyhow!("{error}: give the file that `run -o FILE.tg` writes, not a table"),
+        false => error.into(),
+    })
 }
 
 fn print(

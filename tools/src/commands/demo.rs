@@ -22,8 +22,8 @@ pub struct Args {
     /// Replace the files of an earlier demo
     #[arg(long)]
     force: bool,
-    /// The trades in the day, and so the requests
-    #[arg(long, default_value_t = 1_705_386)]
+    /// Make up this many trades, and as many requests
+    #[arg(long = "synthetic", value_name = "TRADES", default_value_t = 1_705_386)]
     trades: u32,
 }
 

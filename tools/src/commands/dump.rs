@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .tg file, or anything that `generate` reads
+    /// A .tg file, or anything that `generate` reads; - is stdin
     file: PathBuf,
     #[command(flatten)]
     selection: Selection,
@@ -14,7 +14,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "FORMAT", value_enum, default_value_t = Format::Csv)]
     printed_as: Format,
     /// How times are written
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_name = "FORM", value_enum, default_value_t)]
     time: TimeFormat,
     #[command(flatten)]
     input: InputOptions,

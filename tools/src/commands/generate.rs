@@ -10,7 +10,7 @@ use tickgate_core::tg::Contents;
 #[command(group(clap::ArgGroup::new("origin").required(true)))]
 #[command(group(clap::ArgGroup::new("made_up").conflicts_with("SelectionOptions")))]
 pub struct Args {
-    /// Files to merge by time: CSV, Daily TAQ, Lean, LOBSTER, DBN, captures, ITCH or .tg, plain or in gzip, zstd or zip, or a store; - is stdin
+    /// Files to merge by time: CSV, JSON Lines, Parquet, Daily TAQ, Lean, LOBSTER, DBN, captures, ITCH or .tg, plain or in gzip, zstd or zip, or a store; - is stdin
     #[arg(value_name = "INPUT", group = "origin")]
     inputs: Vec<PathBuf>,
 

@@ -6,11 +6,13 @@ mod cluster;
 #[cfg(not(feature = "cluster"))]
 #[path = "cluster/absent.rs"]
 mod cluster;
+mod completions;
 mod demo;
 mod doctor;
 mod dump;
 mod feeds;
 mod generate;
+mod man;
 mod price;
 mod query;
 mod replay;
@@ -39,7 +41,7 @@ pub enum Command {
     Store(store::Args),
     /// Share a live run or a backfill among machines, through NATS JetStream
     Cluster(cluster::Args),
-    /// Print a file's records as CSV
+    /// Print a file's records as a table
     Dump(dump::Args),
     /// Check a run's results, and report its throughput, latency and digest
     Analyze(analyze::Args),
@@ -53,6 +55,10 @@ pub enum Command {
     Sweep(sweep::Args),
     /// Check how well this machine suits low latency, and print the boot line to use
     Doctor(doctor::Args),
+    /// Print a shell's script for completing commands and flags
+    Completions(completions::Args),
+    /// Print the manual page, or write one for each command
+    Man(man::Args),
 }
 
 impl Command {
@@ -73,6 +79,8 @@ impl Command {
             Self::Feeds(args) => feeds::run(args),
             Self::Sweep(args) => sweep::run(args),
             Self::Doctor(args) => doctor::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

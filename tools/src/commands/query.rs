@@ -14,6 +14,7 @@ use tickgate_core::query::NodeStatus;
 use tickgate_linux::tg::{Ending, Reader};
 
 #[derive(clap::Args)]
+#[command(mut_args(InputOptions::hide_contract_flags))]
 pub struct Args {
     #[command(flatten)]
     choice: Choice,
@@ -33,7 +34,7 @@ pub struct Args {
     #[arg(long)]
     force: bool,
     /// How times are written
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_name = "FORM", value_enum, default_value_t)]
     time: TimeFormat,
     /// Check the query and list its nodes; with --market, on stderr after the run, with their states and counts
     #[arg(long, requires = "query")]

@@ -75,6 +75,8 @@ impl Collector {
 
     /// Reads each path, in order.
     pub fn read(&mut self, paths: &[PathBuf], options: &InputOptions) -> Result<()> {
+        // Only captures use the feeds, but a mistyped one should not pass unnoticed.
+        crate::feed::load(&options.feeds)?;
         let bytes = |path: &PathBuf| path.metadata().map_or(0, |metadata| metadata.len());
         let bar = Progress::new("Reading", paths.iter().map(bytes).sum());
         for path in paths {
@@ -301,6 +303,9 @@ pub(super) fn require_contents(file: &str, held: Contents, wanted: Contents) -> 
         (Contents::Requests, Contents::Book) => {
             ": contracts have no `ts` column, and requests go to --requests"
         }
+        (Contents::Results, _) => ": `tickgate dump` and `tickgate analyze` read those",
+        (Contents::Market, _) => ": trades and quotes make a market, which goes to --market",
+        (_, Contents::Market) => ": give a file of trades or quotes here",
         _ => "",
     };
     ensure!(held == wanted, "{file} holds {}, not {}{advice}", noun(held), noun(wanted));

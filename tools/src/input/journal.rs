@@ -21,7 +21,7 @@ impl Journal {
         let name = events.name();
         ensure!(
             events.header().contents == Contents::Journal,
-            "{name} is not a journal of `serve`"
+            "{name} is not a journal of `serve`: name the file that `serve --journal` wrote"
         );
         let notes: JournalNotes = serde_json::from_str(events.notes())
             .with_context(|| format!("{name} does not record a service's settings"))?;

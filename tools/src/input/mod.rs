@@ -51,7 +51,7 @@ pub use options::InputOptions;
 pub use origins::Origins;
 pub use request_lines::RequestLines;
 pub use run::{Given, RunFiles, RunInputs};
-pub use selection::{Selection, SelectionOptions, SymbolList};
+pub use selection::{Selection, SelectionOptions, SymbolList, top};
 pub use sort::{Sortable, Sorter};
 pub use symbols::Symbols;
 pub use terms::{read_curve, read_dividends};

@@ -28,11 +28,11 @@ pub struct InputOptions {
     /// The zone of times that give no offset, such as America/New_York [default: UTC]
     ///
     /// TAQ, Lean, LOBSTER and the TIME_M column of WRDS are always on New York's clock.
-    #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
+    #[arg(long, value_name = "ZONE", value_parser = zone)]
     pub tz: Option<TimeZone>,
 
     /// The day of the rows, where neither the file nor its name has one
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = date)]
     pub date: Option<Date>,
 
     /// How to read a date such as 01/02/2024
@@ -56,7 +56,29 @@ pub struct InputOptions {
     pub skip_bad: bool,
 }
 
+fn zone(text: &str) -> Result<TimeZone, &'static str> {
+    TimeZone::get(text).map_err(|_| "give an IANA zone's name, such as America/New_York or UTC")
+}
+
+fn date(text: &str) -> Result<Date, &'static str> {
+    text.parse().map_err(|_| "give a date such as 2024-01-31")
+}
+
 impl InputOptions {
+    /// For the help of a command that reads no trades or quotes.
+    pub fn hide_market_flags(flag: clap::Arg) -> clap::Arg {
+        if matches!(flag.get_id().as_str(), "format" | "feeds") { flag.hide(true) } else { flag }
+    }
+
+    /// For the help of a command that reads no options.
+    pub fn hide_contract_flags(flag: clap::Arg) -> clap::Arg {
+        if matches!(flag.get_id().as_str(), "symbol_map" | "roots") {
+            flag.hide(true)
+        } else {
+            flag
+        }
+    }
+
     /// These options, for a table that is known to have no other `columns`.
     pub fn for_table(&self, columns: &[Names]) -> Self {
         Self { columns: self.columns.within(columns), ..self.clone() }

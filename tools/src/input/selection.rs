@@ -45,19 +45,25 @@ pub struct SelectionOptions {
     pub list: SymbolList,
 
     /// Keep the N symbols with the most trades, or else the most rows
-    #[arg(long, value_name = "N", conflicts_with_all = ["symbols", "symbols_file"])]
+    #[arg(long, value_name = "N", value_parser = top, conflicts_with_all = ["symbols", "symbols_file"])]
     top: Option<NonZeroUsize>,
 
     /// Keep rows at or after this time of each day, such as 09:30, or this date and time
     ///
-    /// A time of day is on the clock of --tz, or else of New York. A date and time is read as in a
-    /// `ts` column, and a date alone is its midnight there.
+    /// A time of day is on the clock of --tz, or else of New York. A date and time without an
+    /// offset is on the clock of --tz, or else in UTC, as in a `ts` column. A date alone is its
+    /// midnight.
     #[arg(long, value_name = "TIME")]
     from: Option<String>,
 
     /// Keep rows before this time, written as for --from
     #[arg(long, value_name = "TIME")]
     to: Option<String>,
+}
+
+/// Parses `--top`.
+pub fn top(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a whole number of 1 or more")
 }
 
 /// The rows to keep. By default, all.

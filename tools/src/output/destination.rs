@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 use tickgate_linux::{Error, tg::Reader};
 
 const NULL: &str = "/dev/null";
+const TABLE_ENDINGS: &str = ".csv, .jsonl or .parquet";
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Destination {
@@ -19,8 +20,8 @@ pub struct Destination {
     /// Replace the file if it exists
     #[arg(long)]
     pub force: bool,
-    /// How a table writes times
-    #[arg(long, value_enum, default_value_t)]
+    /// How times are written
+    #[arg(long, value_name = "FORM", value_enum, default_value_t)]
     pub time: TimeFormat,
 }
 
@@ -81,21 +82,20 @@ impl Destination {
 
     /// As [`Self::stage`], for a table that has no `.tg` form.
     pub fn stage_table(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<(Outlet, TableFile)> {
-        match self.target(inputs)? {
-            Target::Records => bail!(
-                "this command writes a table: end the output's name in .csv, .jsonl or .parquet"
-            ),
-            Target::Table(format) => self.table(format),
-            Target::Nothing => {
-                let table = TableFile { destination: self.clone(), draft: None };
-                Ok((self.outlet(File::create(NULL)?, Format::Csv), table))
-            }
+        if Self::discards(&self.output) {
+            let table = TableFile { destination: self.clone(), draft: None };
+            return Ok((self.outlet(File::create(NULL)?, Format::Csv), table));
         }
+        let format = Format::of_ending(&self.output).with_context(|| {
+            format!("this command writes a table: end {} in {TABLE_ENDINGS}", self.name())
+        })?;
+        self.refuse_to_replace(inputs)?;
+        self.table(format)
     }
 
     /// As [`Self::stage_table`], for text that the caller lays out, whatever the name's ending.
     pub fn stage_text(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<(File, TableFile)> {
-        if self.output == Path::new(NULL) {
+        if Self::discards(&self.output) {
             return Ok((File::create(NULL)?, TableFile { destination: self.clone(), draft: None }));
         }
         self.refuse_to_replace(inputs)?;
@@ -111,25 +111,25 @@ impl Destination {
     }
 
     fn target(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<Target> {
-        let name = self.output.display();
-        if self.output == Path::new(NULL) {
+        if Self::discards(&self.output) {
             return Ok(Target::Nothing);
         }
-        let ending = self.output.extension().unwrap_or_default();
-        let table = Format::BY_ENDING.iter().find(|(known, _)| ending.eq_ignore_ascii_case(known));
-        let target = match table {
-            Some(&(_, format)) => Target::Table(format),
+        let target = match Format::of_ending(&self.output) {
+            Some(format) => Target::Table(format),
             None if self.holds_records() => Target::Records,
-            None => {
-                let known: Vec<&str> = Format::BY_ENDING.iter().map(|known| known.0).collect();
-                bail!("{name} names no format: end it in .tg or .{}", known.join(" or ."))
-            }
+            None => bail!("{} names no format: end it in .tg, {TABLE_ENDINGS}", self.name()),
         };
         self.refuse_to_replace(inputs).map(|()| target)
     }
 
     fn refuse_to_replace(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
         let name = self.output.display();
+        let folder = self.folder();
+        ensure!(
+            folder.is_dir(),
+            "cannot create {name}: make the folder {} first",
+            folder.display()
+        );
         if let Ok(existing) = fs::metadata(&self.output) {
             let mut inputs = inputs.iter().filter_map(|input| fs::metadata(input).ok());
             ensure!(

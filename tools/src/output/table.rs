@@ -81,9 +81,10 @@ pub enum Format {
 }
 
 impl Format {
-    /// Each format, with the file ending that chooses it.
-    pub const BY_ENDING: &[(&str, Self)] =
-        &[("csv", Self::Csv), ("jsonl", Self::Jsonl), ("parquet", Self::Parquet)];
+    /// The format that a file's ending chooses.
+    pub fn of_ending(path: &std::path::Path) -> Option<Self> {
+        clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
+    }
 }
 
 /// What a format implements.

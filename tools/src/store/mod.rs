@@ -119,7 +119,8 @@ impl Store {
             let bytes = bytes.context("it is missing")?;
             ensure!(bytes.len() as u64 == block.bytes, "it does not have {} bytes", block.bytes);
             ensure!(block::hash_of(&bytes) == block.hash, "its hash is not the manifest's");
-            codec::decode(bytes, block)
+            crate::panics::contain(|| codec::decode(bytes, block))
+                .context("it cannot be decoded")?
         };
         decoded().map_err(|cause| {
             let (Self { name, .. }, Block { path, .. }) = (self, block);

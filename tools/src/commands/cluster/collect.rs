@@ -23,8 +23,8 @@ pub struct Args {
     /// Replace the file if it exists
     #[arg(long, requires = "output")]
     force: bool,
-    /// How a table writes times
-    #[arg(long, value_enum, default_value_t)]
+    /// How times are written
+    #[arg(long, value_name = "FORM", value_enum, default_value_t)]
     time: TimeFormat,
     #[command(flatten)]
     bus: BusFlags,

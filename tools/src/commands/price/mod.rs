@@ -19,10 +19,11 @@ use backdrop::BackdropOptions;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
+#[command(mut_args(InputOptions::hide_market_flags))]
 #[command(group = clap::ArgGroup::new("files").args(["output", "book_out"]).multiple(true))]
 pub struct Args {
     /// A table of type,spot,strike,years,rate and vol or market_price, or a Cboe quote table;
-    /// - is standard input
+    /// - is stdin
     ///
     /// An OCC symbol may stand for type, strike and years. Optional columns: style,
     /// exercises_per_year, dividend_yield, dividends, steps.
@@ -30,7 +31,7 @@ pub struct Args {
     /// A Cboe quote table gives each contract's implied volatilities and Greeks, by black-scholes
     /// unless --model says otherwise.
     file: PathBuf,
-    /// The .csv, .jsonl or .parquet file to write [default: standard output]
+    /// The .csv, .jsonl or .parquet file to write [default: CSV on stdout]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Also write a Cboe quote table as a book for `run --contracts`
@@ -39,6 +40,9 @@ pub struct Args {
     /// Replace the files if they exist
     #[arg(long, requires = "files")]
     force: bool,
+    /// How a Cboe quote table's expiries are written
+    #[arg(long, value_name = "FORM", value_enum, default_value_t)]
+    time: TimeFormat,
     // Before `pricing`, which takes the flag out of the matches.
     #[command(flatten)]
     model: chain::ModelFlag,
@@ -59,7 +63,7 @@ pub fn run(args: Args) -> Result<()> {
     );
     let (outlet, file) = args.output.as_deref().map(|path| args.stage(path)).transpose()?.unzip();
     let book = args.book_out.as_deref().map(|path| args.stage(path)).transpose()?;
-    let outlet = outlet.map_or_else(|| output::stdout(Format::Csv, TimeFormat::default()), Ok)?;
+    let outlet = outlet.map_or_else(|| output::stdout(Format::Csv, args.time), Ok)?;
 
     let backdrop = args.backdrop.load(&args.input)?;
     let mut input = Table::open(&args.file, &args.input.for_table(column::OF_OPTIONS))?;
@@ -84,7 +88,7 @@ impl Args {
     fn stage(&self, output: &Path) -> Result<(Outlet, TableFile)> {
         let tables = self.backdrop.terms.paths().chain(self.input.paths());
         let inputs: Vec<&PathBuf> = tables.chain([&self.file]).collect();
-        Destination { output: output.to_owned(), force: self.force, time: TimeFormat::default() }
+        Destination { output: output.to_owned(), force: self.force, time: self.time }
             .stage_table(&inputs)
     }
 }

@@ -28,12 +28,13 @@ use tickgate_linux::tg::Reader;
 const EXAMPLE_GROUP: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(233, 252, 0, 1), 30001);
 
 #[derive(clap::Args)]
+#[command(mut_args(InputOptions::hide_contract_flags))]
 pub struct Args {
     /// Captures, which are sent as they are, or trades and quotes to encode as --feed; - is stdin
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// Where to send. Two addresses are lines A and B
-    #[arg(long, value_name = "ADDR:PORT[,ADDR:PORT]", value_delimiter = ',')]
+    #[arg(long = "send-to", value_name = "ADDR:PORT[,ADDR:PORT]", value_delimiter = ',')]
     #[arg(value_parser = address, required_unless_present = "output")]
     to: Vec<SocketAddrV4>,
     /// Of a capture, send only the packets that went to these addresses
@@ -129,14 +130,14 @@ impl Args {
         Ok(Some(feed))
     }
 
-    /// Only a file may go without `--to`, so nothing is ever sent to a feed's own addresses.
+    /// Only a file may go without `--send-to`, so nothing is ever sent to a feed's own addresses.
     fn lines(&self, feed: Option<&Feed>) -> Result<Vec<SocketAddrV4>> {
         let declared = feed.map(|feed| feed.declaration.addresses.clone());
         match self.to[..] {
             [] => Ok(declared.filter(|lines| !lines.is_empty()).unwrap_or(vec![EXAMPLE_GROUP])),
-            [a, b] if a == b => bail!("--to gives {a} twice"),
+            [a, b] if a == b => bail!("--send-to gives {a} twice"),
             [_] | [_, _] => Ok(self.to.clone()),
-            _ => bail!("--to takes one address, or two for lines A and B"),
+            _ => bail!("--send-to takes one address, or two for lines A and B"),
         }
     }
 

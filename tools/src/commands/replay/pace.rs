@@ -1,6 +1,7 @@
 //! When each message is due.
 
 use super::outlet::Moment;
+use crate::machine::pace;
 
 #[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = "Pace")]
@@ -9,19 +10,14 @@ pub struct Pace {
     #[arg(long, value_name = "N", default_value = "1", value_parser = speed, conflicts_with = "output")]
     speed: f64,
     /// Send this many messages a second, evenly; of a capture, this many packets
-    #[arg(long, value_name = "PER_SECOND", value_parser = rate, conflicts_with_all = ["speed", "output"])]
+    #[arg(long = "pace", value_name = "PER_SECOND", value_parser = pace, conflicts_with_all = ["speed", "output"])]
     rate: Option<f64>,
-}
-
-fn rate(text: &str) -> Result<f64, &'static str> {
-    let rate = text.parse().ok().filter(|rate| (1e-3..=1e9).contains(rate));
-    rate.ok_or("give a number from 0.001 to 1e9")
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {
     match text {
         "max" => Ok(f64::INFINITY),
-        _ => rate(text).map_err(|_| "give a number from 0.001 to 1e9, or max"),
+        _ => pace(text).map_err(|_| "give a number from 0.001 to 1e9, or max"),
     }
 }
 

@@ -164,11 +164,12 @@ pub(super) fn check_fit(files: &RunInputs, spot: Spot, terms: &Terms) -> anyhow:
             "warning: contracts without a rate are `invalid`: give them one, or give --rates"
         );
     }
-    let mut entries = files.market.iter().flat_map(|file| file.symbols()).peekable();
-    if entries.peek().is_some() && entries.all(|entry| spot.records(entry) == 0) {
+    let mut entries = files.market.iter().flat_map(|file| file.symbols());
+    let has_rows = files.market.iter().any(|file| file.record_count() > 0);
+    if has_rows && entries.all(|entry| spot.records(entry) == 0) {
         anyhow::bail!(match spot {
             Spot::Trade => "the market has only quotes: give --spot mid",
-            Spot::Mid => "the market has no quotes for --spot mid",
+            Spot::Mid => "the market has no quotes for --spot mid: add some, or leave it out",
         });
     }
     Ok(())

@@ -7,6 +7,7 @@ use tickgate_core::tg::Contents;
 use tickgate_linux::tg::Reader;
 
 #[derive(clap::Args)]
+#[command(mut_args(InputOptions::hide_contract_flags))]
 pub struct Args {
     /// The store's folder. It is made if need be
     #[arg(value_name = "DIR")]

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "FORMAT", value_enum, default_value_t = Format::Csv)]
     printed_as: Format,
     /// How times are written
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_name = "FORM", value_enum, default_value_t)]
     time: TimeFormat,
 }
 

@@ -43,13 +43,14 @@ const COLUMNS: [(&str, Type); 12] = [
 ];
 
 #[derive(clap::Args)]
+#[command(mut_args(InputOptions::hide_contract_flags))]
 #[command(group = clap::ArgGroup::new("files").args(["output", "html"]).multiple(true))]
 pub struct Args {
     /// Trades and quotes, in any format that `generate` reads; - is stdin
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// List only the N symbols with the most trades [default: 20, and all in --output]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = input::top)]
     top: Option<NonZero<usize>>,
     /// Survey from this time of each day, such as 09:30, or this date and time, as `generate` does
     #[arg(long, value_name = "TIME")]
@@ -69,15 +70,18 @@ pub struct Args {
     /// Replace the files if they exist
     #[arg(long, requires = "files")]
     force: bool,
+    /// How times are written in --output
+    #[arg(long, value_name = "FORM", value_enum, default_value_t, requires = "output")]
+    time: TimeFormat,
     #[command(flatten)]
     reading: InputOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Args { inputs, top, from, to, json, output, html, force, reading } = args;
+    let Args { inputs, top, from, to, json, output, html, force, time, reading } = args;
     ensure!(html.is_none() || html != output, "--output and --html name the same file");
     let read: Vec<&PathBuf> = inputs.iter().chain(reading.paths()).collect();
-    let table = output.map(|output| Destination { output, force, time: TimeFormat::default() });
+    let table = output.map(|output| Destination { output, force, time });
     let table = table.map(|destination| destination.stage_table(&read)).transpose()?;
     let page_file = html.map(|path| PageFile::new(&path, force, &read)).transpose()?;
 

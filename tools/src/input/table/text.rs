@@ -6,6 +6,7 @@ use super::dialect::{Dialect, MAX_HEADER_LINE};
 use super::mapping::Mapping;
 use crate::input::lines::Lines;
 use anyhow::{Result, bail};
+use tickgate_core::tg::Header;
 
 pub struct TextRows<'a> {
     pub lines: Lines<'a>,
@@ -25,12 +26,16 @@ impl<'a> TextRows<'a> {
             let name = &lines.name;
             match lines.preview().next() {
                 None => bail!("{name} is empty"),
+                Some(line) if line.starts_with(&Header::MAGIC[..4]) => {
+                    bail!("{name} is a .tg file, not a table: `tickgate dump` prints it as one")
+                }
                 Some(line) if line.contains(&0) => {
                     bail!("{name} is in no known format: save it as CSV UTF-8")
                 }
                 Some(line) => bail!(
                     "{name} is in no known format: none of its first {MAX_HEADER_LINE} lines is a \
-                     header such as ts,symbol,price,size; add one, or give --columns or --format. \
+                     header with known columns, such as ts,symbol,price,size for trades; add one, \
+                     or give --columns, or --format for a vendor's file. \
                      It starts with {:?}",
                     String::from_utf8_lossy(&line[..line.len().min(200)])
                 ),

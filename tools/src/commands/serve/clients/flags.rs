@@ -30,7 +30,7 @@ pub struct ClientFlags {
     pub(super) client_timeout: Duration,
 
     /// How times are written
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_name = "FORM", value_enum, default_value_t)]
     pub time: TimeFormat,
 }
 

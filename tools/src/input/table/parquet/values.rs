@@ -10,7 +10,6 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{DataType, Int96};
 use parquet::schema::types::ColumnDescriptor;
 use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const BATCH_ROWS: usize = 1024;
 const DAY_NS: i128 = 86_400_000_000_000;
@@ -188,8 +187,7 @@ impl<T: DataType, F: Fn(&T::T, &mut Vec<u8>) -> Option<()> + Send> Values for Ba
             let (levels, values) = (self.levels.as_mut(), &mut self.values);
             // The library panics on some damage, such as a lost dictionary. Any error ends the reading.
             let read = || self.reader.read_records(BATCH_ROWS, levels, None, values);
-            let (rows, ..) =
-                catch_unwind(AssertUnwindSafe(read)).ok().context("it cannot be decoded")??;
+            let (rows, ..) = crate::panics::contain(read).context("it cannot be decoded")??;
             (self.rows, self.next_value) = (0..rows, 0);
         }
         let row = self.rows.next().context("it ends early")?;
