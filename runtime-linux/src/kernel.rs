@@ -2,9 +2,11 @@
 
 #![allow(unsafe_code)]
 
-use crate::Tuning;
 use std::ffi::{c_int, c_ulong, c_void};
 use std::{io, mem, ptr};
+
+/// Below the kernel's interrupt threads, which have 50.
+pub(crate) const FIFO_PRIORITY: u8 = 10;
 
 fn checked(status: impl Into<i64>) -> io::Result<()> {
     if status.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
@@ -15,7 +17,7 @@ pub(crate) fn schedule_fifo() -> io::Result<()> {
     // SAFETY: the parameters are integers, for which zero is valid, and they outlive the call.
     let status = unsafe {
         let mut parameters: libc::sched_param = mem::zeroed();
-        parameters.sched_priority = Tuning::FIFO_PRIORITY.into();
+        parameters.sched_priority = FIFO_PRIORITY.into();
         libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_FIFO, &parameters)
     };
     if status == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(status)) }

@@ -31,9 +31,9 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// The priority under `SCHED_FIFO`: below the kernel's interrupt threads, which have 50.
+    /// The priority under `SCHED_FIFO`.
     #[doc(hidden)]
-    pub const FIFO_PRIORITY: u8 = 10;
+    pub const FIFO_PRIORITY: u8 = kernel::FIFO_PRIORITY;
     /// Asks for nothing.
     pub const NONE: Self =
         Self { lock_memory: Want::Off, huge_pages: Want::Off, realtime: Want::Off, _open: () };

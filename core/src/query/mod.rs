@@ -15,6 +15,7 @@ mod operator;
 mod plan;
 mod ranks;
 mod status;
+mod summary;
 mod timers;
 mod worker;
 
