@@ -1,0 +1,143 @@
+//! Every release opens what the earlier ones stored. If one of these fails, the reader is at fault:
+//! the files under `fixtures/released/` never change.
+
+use std::fs;
+use std::path::Path;
+use tickgate_tests::{Row, Service, Tickgate, rows};
+
+/// What was stored comes back as it was.
+const EXACT: f64 = 0.0;
+/// A later release may round differently in what it computes anew.
+const RECOMPUTED: f64 = 1e-8;
+
+/// The command, in a copy of the files of release 0.1.
+fn released() -> Tickgate {
+    let tg = Tickgate::default();
+    copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/released/0.1").as_ref(), &tg.path(""));
+    tg
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() {
+            copy(&from, &to);
+        } else {
+            fs::copy(from, to).unwrap();
+        }
+    }
+}
+
+fn saved(tg: &Tickgate, name: &str) -> Vec<Row> {
+    let table = rows(str::from_utf8(&tg.read(name)).unwrap());
+    assert!(!table.is_empty(), "{name} has no rows");
+    table
+}
+
+/// Compares with `expected/NAME.csv`. A later release may add columns, or leave out empty ones.
+#[track_caller]
+fn assert_table(tg: &Tickgate, table: &[Row], name: &str, tolerance: f64) {
+    let expected = saved(tg, &format!("expected/{name}.csv"));
+    assert_eq!(table.len(), expected.len(), "the rows of {name}");
+    for (index, (row, expected)) in table.iter().zip(&expected).enumerate() {
+        for (column, wanted) in expected {
+            let got = row.get(column).map_or("", String::as_str);
+            let is_near = match (got.parse::<f64>(), wanted.parse::<f64>()) {
+                (Ok(got), Ok(wanted)) => (got - wanted).abs() < tolerance * wanted.abs(),
+                _ => false,
+            };
+            assert!(got == wanted || is_near, "{name}, row {index}, {column}: {got}, not {wanted}");
+        }
+    }
+}
+
+#[track_caller]
+fn assert_market(tg: &Tickgate, market: &str) {
+    assert_table(tg, &tg.table(&format!("dump {market} --kind trade")), "trades", EXACT);
+    assert_table(tg, &tg.table(&format!("dump {market} --kind quote")), "quotes", EXACT);
+}
+
+#[test]
+fn released_tg_files_give_back_their_records() {
+    let tg = &released();
+    assert_market(tg, "market.tg");
+    for name in ["requests", "book", "book-results", "stopped", "journal"] {
+        assert_table(tg, &tg.table(&format!("dump {name}.tg")), name, EXACT);
+    }
+    assert_table(tg, &tg.table("dump results.tg --timing"), "results", EXACT);
+    assert!(tg.ok("dump stopped.tg").stderr.contains("stopped early"));
+}
+
+#[test]
+fn released_results_are_verified_and_keep_their_digests() {
+    let tg = &released();
+    for row in saved(tg, "expected/digests.csv") {
+        let file = &row["file"];
+        let asks =
+            if file == "results.tg" { "--requests requests.tg" } else { "--contracts book.tg" };
+        let report =
+            tg.ok(&format!("analyze {file} --market market.tg {asks} --exhaustive --json"));
+        let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
+        assert_eq!(report["verified"], true, "{file}");
+        assert_eq!(report["digest"], row["digest"], "{file}");
+    }
+}
+
+#[test]
+fn a_released_journal_repeats_its_answers() {
+    let tg = &released();
+    tg.ok("run --journal journal.tg -o again.tg");
+    assert_table(tg, &tg.table("dump again.tg"), "answers", RECOMPUTED);
+    tg.ok("analyze again.tg --journal journal.tg --exhaustive");
+}
+
+#[test]
+fn a_service_goes_on_from_a_released_journal() {
+    let tg = &released();
+    let service =
+        Service::start(tg, "--journal journal.tg --vol 0.25 --steps 64 --rates rates.csv");
+    let mut client = service.connect();
+    client.send("symbol,type,strike,years,rate\nALFA,call,100,1,0.04\n");
+    let answer = client.row();
+    assert_eq!([&answer["seq"], &answer["spot"], &answer["status"]], ["9", "100.75", "ok"]);
+    assert_eq!(service.stop().code, Some(0));
+
+    tg.ok("run --journal journal.tg -o again.tg");
+    let mut answers = tg.table("dump again.tg");
+    assert_eq!(answers.pop().unwrap()["price"], answer["price"]);
+    assert_table(tg, &answers, "answers", RECOMPUTED);
+}
+
+#[test]
+fn a_released_store_verifies_and_takes_more() {
+    let tg = &released();
+    tg.ok("store verify store");
+    assert_table(tg, &tg.table("store ls store"), "store", EXACT);
+    assert_market(tg, "store");
+
+    tg.write("more.csv", "ts,symbol,price,size\n2024-03-04T15:00:00Z,ALFA,101.5,100\n");
+    tg.ok("store add store market.tg more.csv");
+    tg.ok("store verify store");
+    let mut trades = tg.table("dump store --kind trade");
+    assert_eq!(trades.pop().unwrap()["price"], "101.5");
+    assert_table(tg, &trades, "trades", EXACT);
+}
+
+#[test]
+fn a_released_feed_file_decodes_its_capture() {
+    assert_market(&released(), "feed.pcap --feed feed.toml");
+}
+
+#[test]
+fn a_released_query_file_gives_its_rows() {
+    let tg = &released();
+    assert_table(tg, &tg.table("query query.toml --market market.tg"), "query", RECOMPUTED);
+}
+
+#[test]
+fn a_released_sweep_file_makes_its_runs() {
+    let tg = &released();
+    tg.ok("sweep sweep.toml -o swept");
+    assert_table(tg, &saved(tg, "swept/index.csv"), "sweep", EXACT);
+}
