@@ -121,7 +121,7 @@ impl Kind {
 
 /// A [`Tick`], a [`Request`] or a [`Priced`] result. It is not for other types to implement.
 ///
-/// Records are [`Pod`], so `bytemuck` casts them to and from bytes and lines.
+/// Records are `bytemuck::Pod`, so they cast to and from bytes and lines.
 pub trait Record: Pod {
     /// The value whose lines stand in for those that a file leaves out.
     const BLANK: Self;
