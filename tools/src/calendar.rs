@@ -1,6 +1,6 @@
 //! When the New York Stock Exchange is open.
 
-use crate::input::{SECOND_NS, new_york};
+use crate::time::{SECOND_NS, new_york};
 use jiff::ToSpan;
 use jiff::civil::{Date, Weekday, date};
 use std::ops::RangeInclusive;

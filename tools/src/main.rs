@@ -22,9 +22,12 @@ mod page;
 mod panics;
 mod progress;
 mod query;
+mod scratch;
 mod settings;
+mod sort;
 mod store;
 mod synthetic;
+mod time;
 mod toml_file;
 
 use clap::Parser;

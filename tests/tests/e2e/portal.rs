@@ -260,7 +260,9 @@ fn a_task_gives_the_commands_rows() {
         "query vwap --set window=2 --market trades.csv --symbols AAA --to 2026-03-03T05:00Z";
     assert_eq!(server.rows(&task).text(), tickgate.ok(direct).stdout);
     assert_eq!(rows(&server.rows(&task).text()).len(), 3);
-    server.get(&task).is(200, "<svg");
+    let page = server.get(&task);
+    page.is(200, "<svg");
+    page.is(200, "the store: reading 1 of");
     let later = server.rows(&server.order("query=bars&symbols=AAA&first=2026-03-03"));
     assert_eq!(rows(&later.text()).iter().map(|it| &it["close"]).collect::<Vec<_>>(), ["12.0"]);
 

@@ -84,7 +84,7 @@ fn step<A: clap::Args + FromArgMatches>(folder: &Path, command: &str) -> anyhow:
 /// A few priced options from across the day.
 fn show_some(results: Reader, to: &mut impl Write) -> anyhow::Result<()> {
     let (symbols, stride) = (results.symbols().to_vec(), results.record_count() / SHOWN_RESULTS);
-    let new_york = jiff::tz::TimeZone::get("America/New_York")?;
+    let new_york = crate::time::new_york();
     writeln!(to, "\nNew York  symbol  type   strike  years     spot    vol    price")?;
     let mut next_seq = stride / 2;
     for result in results.records::<Priced>() {

@@ -1,5 +1,6 @@
 //! The subcommands. Each is a module with its `Args` and a `run`.
 
+mod address;
 mod analyze;
 #[cfg(feature = "cluster")]
 mod cluster;

@@ -1,11 +1,12 @@
 //! Cboe's quote tables, as downloaded: a title with the spot and the time, then a row for each
 //! strike with its call on the left and its put on the right.
 
-use super::clock::{Clock, new_york};
+use super::clock::Clock;
 use super::occ::{NOT_OCC, Occ};
 use super::roots::Roots;
 use super::table::{Column, Row, Table, column};
 use super::{BadRow, InputOptions};
+use crate::time::new_york;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use tickgate_core::record::{Right, Style};

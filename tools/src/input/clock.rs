@@ -4,29 +4,16 @@ use super::InputOptions;
 use super::bad_row::Cause;
 use super::date::{self, DateOrder};
 use super::lines::{digits, split};
+use crate::time::{DAY_NS, SECOND_NS};
 use jiff::civil::{Date, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 use std::ops::Range;
 
-pub const SECOND_NS: i64 = 1_000_000_000;
-/// The regular session, on New York's clock.
-pub const OPEN_NS: i64 = (9 * 60 + 30) * 60 * SECOND_NS;
-pub const CLOSE_NS: i64 = 16 * 3600 * SECOND_NS;
-pub const DAY_NS: i64 = 86_400 * SECOND_NS;
 /// 1980 to 2200. No number lies in this span in two units, nor does HHMMSSmmm or YYYYMMDDHHMM.
 const EPOCH_SECONDS: Range<i128> = 315_532_800..7_258_118_400;
 const OUT_OF_RANGE: &str = "lies outside the years 1678 to 2261";
 const NOT_A_TIME: &str = "is not a time such as 2024-01-31T09:30:00.25Z";
-
-pub fn new_york() -> TimeZone {
-    TimeZone::get("America/New_York").expect("the time zone database is built in")
-}
-
-pub fn new_york_date(time_ns: i64) -> Date {
-    let time = Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
-    new_york().to_datetime(time).date()
-}
 
 /// One day on one zone's clock. The zone is consulted per row only on days when its clocks change.
 pub struct Day {
@@ -119,7 +106,7 @@ impl Clock {
             .at(clock_ns)
     }
 
-    fn day(&mut self, text: &str, offset: Option<Offset>) -> Result<&Day, Cause> {
+    pub(super) fn day(&mut self, text: &str, offset: Option<Offset>) -> Result<&Day, Cause> {
         let known = self.latest.take().filter(|(at, _)| *at == offset && self.latest_date == text);
         let day = match known {
             Some((_, day)) => day,
@@ -138,46 +125,6 @@ impl Clock {
     }
 }
 
-/// Reads expiries: a time, or a date that means 16:00 in New York.
-pub struct ExpiryClock {
-    times: Clock,
-    dates: Clock,
-}
-
-#[derive(Clone, Copy)]
-pub enum WrittenExpiry {
-    Time(i64),
-    Date { close_ns: i64 },
-}
-
-impl WrittenExpiry {
-    pub fn time_ns(self) -> i64 {
-        let (Self::Time(time_ns) | Self::Date { close_ns: time_ns }) = self;
-        time_ns
-    }
-}
-
-impl ExpiryClock {
-    pub fn new(options: &InputOptions) -> Self {
-        Self {
-            times: Clock::new(options),
-            dates: Clock { zone: new_york(), ..Clock::new(options) },
-        }
-    }
-
-    pub fn expiry_ns(&mut self, text: &str) -> Result<i64, Cause> {
-        self.read(text).map(WrittenExpiry::time_ns)
-    }
-
-    pub fn read(&mut self, text: &str) -> Result<WrittenExpiry, Cause> {
-        let text = without_midnight(text);
-        if text.contains(':') || epoch_ns(text).is_some() || text.parse::<Timestamp>().is_ok() {
-            return self.times.time_ns(text, None).map(WrittenExpiry::Time);
-        }
-        Ok(WrittenExpiry::Date { close_ns: self.dates.day(text, None)?.at(CLOSE_NS)? })
-    }
-}
-
 /// Spreadsheets and data frames write a date as its midnight, with no offset.
 #[inline]
 pub fn without_midnight(text: &str) -> &str {
@@ -187,7 +134,7 @@ pub fn without_midnight(text: &str) -> &str {
 }
 
 /// Reads a number of s, ms, µs or ns. `None` if the text is no number, or is YYYYMMDD.
-fn epoch_ns(text: &str) -> Option<Result<i64, Cause>> {
+pub(super) fn epoch_ns(text: &str) -> Option<Result<i64, Cause>> {
     let (whole, rest) = split_digits(text);
     let (fraction, rest) = rest.strip_prefix(['.', ',']).map_or(("", rest), split_digits);
     if whole.is_empty() || (fraction.is_empty() && date::compact(whole.as_bytes()).is_some()) {
@@ -284,6 +231,7 @@ fn split_digits(text: &str) -> (&str, &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::time::new_york;
 
     const OPEN_NS: i64 = 1_438_781_400 * SECOND_NS;
 
@@ -348,13 +296,5 @@ mod tests {
             assert!(clock.time_ns(text, None).unwrap_err().contains(cause), "{text}");
         }
         assert_eq!(clock.time_ns("2015-11-01 09:30:00", None), Ok(1_446_388_200 * SECOND_NS));
-    }
-
-    #[test]
-    fn an_expiry_date_is_the_new_york_close() {
-        let mut clock = ExpiryClock::new(&InputOptions::default());
-        assert_eq!(clock.expiry_ns("2015-08-05"), Ok(OPEN_NS + 23_400 * SECOND_NS));
-        assert_eq!(clock.expiry_ns("20151218"), Ok(1_450_472_400 * SECOND_NS));
-        assert_eq!(clock.expiry_ns("2015-08-05 13:30"), Ok(OPEN_NS));
     }
 }

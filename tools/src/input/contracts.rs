@@ -1,10 +1,11 @@
 //! The columns that describe an option, in requests, books and the input of `price`.
 
-use super::clock::{ExpiryClock, WrittenExpiry, new_york_date};
+use super::expiry::{ExpiryClock, WrittenExpiry};
 use super::occ::{NOT_OCC, Occ};
 use super::roots::Roots;
 use super::table::{Column, Row, Table, column};
 use super::{BadRow, InputOptions};
+use crate::time::new_york_date;
 use anyhow::Result;
 use tickgate_core::record::{Contract, Expiry, Style};
 use tickgate_core::symbol::Name;

@@ -115,7 +115,7 @@ impl Captures {
 
     /// A capture goes on from the one before, unless it starts before that one's end.
     fn start(&mut self, name: &str, time_ns: i64, given: Option<Date>) {
-        let own = super::clock::new_york_date(time_ns);
+        let own = crate::time::new_york_date(time_ns);
         if given.is_some_and(|given| given != own) {
             eprintln!("warning: {name} is dated {own}, so --date does not apply to it");
         }

@@ -1,9 +1,9 @@
 //! The time and the symbol of a table's trades or quotes, which WRDS spreads over several columns.
 
-use super::clock::new_york;
 use super::sale::Tape;
 use super::table::{Column, Row, Table, Times, column};
 use super::{BadRow, InputOptions};
+use crate::time::new_york;
 use anyhow::Result;
 use tickgate_core::symbol::Name;
 

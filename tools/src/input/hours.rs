@@ -1,6 +1,6 @@
 //! The same hours of every day, on one zone's clock.
 
-use super::clock::{DAY_NS, SECOND_NS};
+use crate::time::{DAY_NS, SECOND_NS};
 use jiff::{Timestamp, tz::TimeZone};
 use std::ops::Range;
 
@@ -46,7 +46,7 @@ impl Hours {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::new_york;
+    use crate::time::new_york;
 
     #[test]
     fn agrees_with_the_zone_around_each_change_of_clocks() {

@@ -1,12 +1,13 @@
 //! Lean's trade and quote ticks: one symbol and one day a file, both given only by its name.
 
 use super::bad_row::{BadRow, Cause};
-use super::clock::{Day, new_york, since_midnight_ns};
+use super::clock::{Day, since_midnight_ns};
 use super::lines::{Lines, split};
 use super::quote::{Quote, side};
 use super::sale::{Sale, Standing, plain_amount};
 use super::tally::Dropped;
 use super::{Collector, InputOptions, date};
+use crate::time::new_york;
 use anyhow::{Context, Result};
 use tickgate_core::record::Side;
 use tickgate_core::symbol::Name;

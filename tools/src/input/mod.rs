@@ -12,6 +12,7 @@ mod collector;
 mod contracts;
 mod date;
 mod dbn;
+mod expiry;
 mod feed;
 mod format;
 mod heads;
@@ -22,7 +23,6 @@ mod lines;
 mod lobster;
 mod occ;
 mod options;
-mod origins;
 mod quote;
 mod quotes;
 mod request_lines;
@@ -31,7 +31,6 @@ mod roots;
 mod run;
 mod sale;
 mod selection;
-mod sort;
 mod source;
 mod store;
 mod symbols;
@@ -43,22 +42,21 @@ mod tg;
 mod trades;
 
 pub use bad_row::BadRow;
-pub use clock::{DAY_NS, Day, ExpiryClock, SECOND_NS, bare_time_ns, new_york};
+pub use clock::{Day, bare_time_ns};
 pub use collector::Collector;
 pub use contracts::{ContractColumns, Described};
+pub use expiry::ExpiryClock;
 pub use journal::{Journal, warn_if_torn};
 pub use options::InputOptions;
-pub use origins::Origins;
 pub use request_lines::RequestLines;
 pub use run::{Given, RunFiles, RunInputs};
 pub use selection::{Selection, SelectionOptions, SymbolList, top};
-pub use sort::{Sortable, Sorter};
 pub use symbols::Symbols;
 pub use terms::{read_curve, read_dividends};
 
+use crate::scratch::temporary_file;
 use crate::store::Store;
-use anyhow::{Context, Result};
-use std::fs::File;
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 use tickgate_core::tg::Contents;
 use tickgate_linux::tg::Reader;
@@ -142,14 +140,4 @@ fn select(
         eprintln!("{name}: {tally}");
     }
     Ok(Reader::new(file, name)?)
-}
-
-/// A file without a name, which goes away when it is closed.
-pub fn temporary_file() -> Result<File> {
-    tempfile::tempfile().with_context(temporary_file_advice)
-}
-
-fn temporary_file_advice() -> String {
-    let folder = std::env::temp_dir();
-    format!("cannot use a temporary file in {}; set TMPDIR to a folder with room", folder.display())
 }

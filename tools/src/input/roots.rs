@@ -2,10 +2,11 @@
 //! time of day at which it expires.
 
 use super::bad_row::Cause;
-use super::clock::{CLOSE_NS, Day, OPEN_NS, new_york};
+use super::clock::Day;
 use super::occ::{Occ, is_root};
 use super::table::{Row, Table, column};
 use super::{BadRow, InputOptions};
+use crate::time::{CLOSE_NS, OPEN_NS, new_york};
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use std::collections::{HashMap, HashSet};

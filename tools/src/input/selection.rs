@@ -1,12 +1,13 @@
 //! Which symbols and times to keep.
 
 use super::InputOptions;
-use super::clock::{Clock, DAY_NS, bare_time_ns, new_york};
+use super::clock::{Clock, bare_time_ns};
 use super::hours::Hours;
 use super::lines::Lines;
 use super::source::Source;
 use super::symbols::capitals;
 use super::table::{self, Table, column, unescape};
+use crate::time::{DAY_NS, new_york};
 use anyhow::{Result, anyhow, ensure};
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;

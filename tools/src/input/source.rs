@@ -1,7 +1,7 @@
 //! Opens a path and undoes its compression.
 
-use super::{temporary_file, temporary_file_advice};
 use crate::progress::Progress;
+use crate::scratch::{temporary_file, temporary_file_advice};
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};

@@ -1,9 +1,10 @@
 //! Tables of zero rates and of cash dividends.
 
+use super::InputOptions;
 use super::clock::Clock;
 use super::roots::Roots;
 use super::table::{Row, Table, column};
-use super::{InputOptions, new_york};
+use crate::time::new_york;
 use anyhow::{Result, ensure};
 use std::collections::HashSet;
 use std::path::Path;

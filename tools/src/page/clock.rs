@@ -1,6 +1,6 @@
 //! An axis of New York time, with the nights cut out.
 
-use crate::input::{SECOND_NS, new_york};
+use crate::time::{SECOND_NS, new_york};
 use jiff::{Timestamp, civil::DateTime};
 
 const HOUR_S: f64 = 3600.0;

@@ -7,12 +7,12 @@ use super::written::{Checked, Entry, File, Keys, there_are};
 use super::{Node, Operator, Output, Query};
 use crate::duration::Duration;
 use crate::feed::Mistake;
+use crate::time::SECOND_NS;
 use jiff::{Timestamp, tz::TimeZone};
 use std::collections::BTreeSet;
 use tickgate_core::query::{Grouping, Instruction, Plan, Register, Schedule, ZoneOffset};
 use toml::de::{DeTable, DeValue};
 
-const SECOND_NS: i64 = 1_000_000_000;
 const MAX_SETTINGS: usize = 64;
 const WHENS: [(&str, When); 4] =
     [("data", When::Data), ("time", When::Time), ("hybrid", When::Hybrid), ("end", When::End)];
@@ -45,7 +45,7 @@ pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
         .map_err(|cause| keys.entry.mistake(format!("--period: {cause}")))?
         .unwrap_or(own_period_ns);
     let max_gap_ns = keys.or("max_gap", 3600 * SECOND_NS, Entry::duration_ns)?;
-    let zone = keys.or("zone", crate::input::new_york(), |it| it.read(TimeZone::get))?;
+    let zone = keys.or("zone", crate::time::new_york(), |it| it.read(TimeZone::get))?;
     keys.finish()?;
     for (entries, most, what) in
         [(&written, Plan::MAX_NODES, "node"), (&outputs, Plan::MAX_OUTPUTS, "output")]

@@ -144,7 +144,8 @@ fn shown(cell: Cell) -> String {
     match cell {
         Cell::Absent => String::new(),
         Cell::Time(ns) => {
-            jiff::Timestamp::from_nanosecond(ns.into()).expect("any i64 is in range").to_string()
+            let time = jiff::Timestamp::from_nanosecond(ns.into()).expect("any i64 is in range");
+            format!("{time:.9}")
         }
         Cell::Text(text) | Cell::Verbatim(text) => text.to_owned(),
         Cell::Integer(integer) => integer.to_string(),

@@ -1,11 +1,13 @@
 //! Adds a market to a store: a day at a time, and within it a series at a time.
 
+use super::Origins;
 use super::overlap::{Overlap, Verdict};
 use super::row::{BySeries, Row};
 use super::transaction::Transaction;
 use super::{Block, Kind, block, codec};
-use crate::input::{Origins, Sortable, Sorter, new_york};
 use crate::progress::Progress;
+use crate::sort::{Sortable, Sorter};
+use crate::time::new_york;
 use anyhow::{Context, Result, anyhow};
 use jiff::{Timestamp, civil::Date};
 use std::collections::HashMap;

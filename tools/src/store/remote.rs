@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-const TOKEN_VARIABLE: &str = "TICKGATE_TOKEN";
+pub const TOKEN_VARIABLE: &str = "TICKGATE_TOKEN";
 /// For a connection, and then for the start of an answer.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 const FILE_TIMEOUT: Duration = Duration::from_secs(600);

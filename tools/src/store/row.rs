@@ -1,7 +1,7 @@
 //! A tick with its place in a store's order, and the two ways that such rows are sorted.
 
 use super::Kind;
-use crate::input::Sortable;
+use crate::sort::Sortable;
 use bytemuck::{Pod, Zeroable};
 use tickgate_core::record::{self, Side, Tick};
 

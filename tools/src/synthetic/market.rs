@@ -1,8 +1,9 @@
 //! Trading days in ten made-up stocks.
 
 use super::random::Random;
-use crate::input::{Day, SECOND_NS, new_york};
+use crate::input::Day;
 use crate::progress::Progress;
+use crate::time::{SECOND_NS, new_york};
 use anyhow::Result;
 use jiff::civil::{Date, Weekday, date};
 use std::fs::File;

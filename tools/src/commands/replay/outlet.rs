@@ -1,6 +1,6 @@
 //! Where packets go: to a socket when they are due, or at once to a pcap file.
 
-use crate::input::SECOND_NS;
+use crate::time::SECOND_NS;
 use anyhow::{Context, Result};
 use etherparse::PacketBuilder;
 use socket2::Socket;

@@ -58,7 +58,7 @@ impl JournalFlags {
     pub fn open(&self, start: Start) -> Result<(Journal, Option<File>)> {
         let Some(path) = &self.journal else {
             let name = "a temporary copy of the warm-up and the book".to_owned();
-            let file = self.begin(input::temporary_file()?, name.clone(), start)?;
+            let file = self.begin(crate::scratch::temporary_file()?, name.clone(), start)?;
             return Ok((Journal::new(Reader::new(file, name)?)?, None));
         };
         let name = path.display().to_string();

@@ -9,8 +9,6 @@ mod notices;
 mod queries;
 mod watch;
 
-pub use clients::parse_address;
-
 use crate::input::{InputOptions, Journal, Symbols};
 use crate::machine::{Load, Machine, advise};
 use crate::settings::{PAYERS, Settings, Simd, TermsOptions, with_estimator};

@@ -1,6 +1,6 @@
 //! `tickgate store add`: adds to a store what it does not have yet.
 
-use crate::input::{self, Collector, InputOptions, SelectionOptions};
+use crate::input::{Collector, InputOptions, SelectionOptions};
 use crate::store;
 use std::path::PathBuf;
 use tickgate_core::tg::Contents;
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     collector.read(&args.inputs, &args.reading)?;
     args.reading.columns.require_all_fitted()?;
     let origins = collector.take_origins();
-    let (sorted, name) = (input::temporary_file()?, "a temporary copy of the inputs");
+    let (sorted, name) = (crate::scratch::temporary_file()?, "a temporary copy of the inputs");
     eprintln!("read {}", collector.write(sorted.try_clone()?, name.to_owned())?);
 
     let added = store::add(&args.store, Reader::new(sorted, name.to_owned())?, &origins)?;

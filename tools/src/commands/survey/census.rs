@@ -2,9 +2,9 @@
 
 use super::periods::Periods;
 use super::traffic::Traffic;
-use crate::input::SECOND_NS;
 use crate::page::{Rate, Thinned};
 use crate::progress::Progress;
+use crate::time::SECOND_NS;
 use anyhow::{Context, Result};
 use std::cmp::Reverse;
 use std::ops::Range;

@@ -9,11 +9,10 @@ mod wire;
 mod wire_words;
 mod words;
 
-use crate::input::{
-    self, Collector, InputOptions, SECOND_NS, Selection, SelectionOptions, capture,
-};
+use crate::input::{self, Collector, InputOptions, Selection, SelectionOptions, capture};
 use crate::output::{Cell, Column, Destination, Outlet, TimeFormat, Type};
 use crate::page::{Page, PageFile};
+use crate::time::SECOND_NS;
 use anyhow::{Result, ensure};
 use census::Census;
 use std::io::{self, Write};
@@ -140,7 +139,7 @@ fn take_census(
     let mut collector = Collector::new(Some(Contents::Market), selection, reading);
     collector.read(inputs, reading)?;
     reading.columns.require_all_fitted()?;
-    let (sorted, name) = (input::temporary_file()?, "a temporary copy of the inputs");
+    let (sorted, name) = (crate::scratch::temporary_file()?, "a temporary copy of the inputs");
     let tally = collector.write(sorted.try_clone()?, name.to_owned())?.to_string();
     let sorted = Reader::new(sorted, name.to_owned())?;
     ensure!(sorted.record_count() > 0, "there is nothing to survey: {tally}");

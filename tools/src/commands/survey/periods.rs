@@ -1,6 +1,6 @@
 //! Cuts a span of time into a screenful of periods, which start at round times in New York.
 
-use crate::input::new_york;
+use crate::time::new_york;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 use std::ops::Range;

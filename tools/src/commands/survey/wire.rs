@@ -2,8 +2,9 @@
 
 use super::periods::Periods;
 use crate::feed::{self, FeedChoice, FeedDecoder};
+use crate::input::Selection;
 use crate::input::capture::{self, Datagram, Frames};
-use crate::input::{SECOND_NS, Selection};
+use crate::time::SECOND_NS;
 use anyhow::Result;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -1,9 +1,9 @@
 //! A census in words and tables, for the terminal and the page alike.
 
 use super::census::{Census, Symbol};
-use crate::input::new_york;
 use crate::output::aligned;
 use crate::page::Unit;
+use crate::time::new_york;
 use indicatif::HumanCount;
 use jiff::Timestamp;
 use std::ops::Range;

@@ -1,6 +1,6 @@
 //! Runs this program's other commands, each as a process of its own.
 
-use crate::input::temporary_file;
+use crate::scratch::temporary_file;
 use anyhow::{Context, Result, bail};
 use std::fs::File;
 use std::io::{Read, Seek};

@@ -3,7 +3,7 @@
 use super::file::{SweepFile, Written};
 use super::matrix::{Case, Expander, Matrix, describe};
 use crate::duration::Duration;
-use crate::input::SECOND_NS;
+use crate::time::SECOND_NS;
 use anyhow::{Result, ensure};
 use std::fmt;
 use std::num::NonZero;

@@ -2,7 +2,7 @@
 
 use super::field::{blank, is_delimiter, put, put_amount, put_text, put_time};
 use crate::feed::{Declaration, decoder::midnight_ns};
-use crate::input::SECOND_NS;
+use crate::time::SECOND_NS;
 use jiff::{Timestamp, tz::TimeZone};
 use tickgate_core::feed::{Action, Amount, Feed, Origin, Scale, Symbol, Time};
 use tickgate_core::record::{Kind, Tick};

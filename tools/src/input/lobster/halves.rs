@@ -2,9 +2,10 @@
 //!
 //! What a pair needs of each half, the times or the top levels, waits in one temporary file.
 
+use crate::input::Collector;
 use crate::input::quote::{Quote, side};
 use crate::input::tally::Dropped;
-use crate::input::{Collector, temporary_file, temporary_file_advice};
+use crate::scratch::{temporary_file, temporary_file_advice};
 use anyhow::{Context, Result, bail, ensure};
 use bytemuck::Pod;
 use std::fs::File;

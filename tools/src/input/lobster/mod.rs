@@ -8,11 +8,12 @@ mod halves;
 pub use halves::Halves;
 
 use super::bad_row::BadRow;
-use super::clock::{Day, SECOND_NS, new_york, since_midnight_ns};
+use super::clock::{Day, since_midnight_ns};
 use super::lines::{Lines, digits, split, whole};
 use super::sale::{Sale, Standing};
 use super::tally::Dropped;
 use super::{Collector, InputOptions, date};
+use crate::time::{SECOND_NS, new_york};
 use anyhow::{Context, Result};
 use halves::{Part, Title, Top};
 use tickgate_core::symbol::Name;

@@ -2,11 +2,12 @@
 
 use super::{Head, Numbers, QuoteFields, TradeFields, check_count, nbbo_file};
 use crate::input::bad_row::{BadRow, Cause};
-use crate::input::clock::{Day, new_york};
+use crate::input::clock::Day;
 use crate::input::lines::{Lines, digits, whole};
 use crate::input::quote::Quote;
 use crate::input::sale::Sale;
 use crate::input::{Collector, InputOptions, date};
+use crate::time::new_york;
 use anyhow::Result;
 use jiff::civil::Date;
 use std::ops::RangeInclusive;

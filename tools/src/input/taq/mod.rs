@@ -4,11 +4,12 @@ mod fixed;
 mod pipe;
 
 use super::bad_row::{BadRow, Cause, Place};
-use super::clock::{Day, SECOND_NS, fraction_ns};
+use super::clock::{Day, fraction_ns};
 use super::lines::{Lines, digits};
 use super::quote::{Quote, cancellation, side};
 use super::sale::{Sale, Standing, Tape};
 use super::{Collector, InputOptions};
+use crate::time::SECOND_NS;
 use anyhow::{Result, anyhow, ensure};
 use tickgate_core::symbol::Name;
 use tickgate_core::tg::Contents;

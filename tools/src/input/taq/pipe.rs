@@ -2,12 +2,13 @@
 
 use super::{Head, Numbers, QuoteFields, TradeFields, check_count, clock_ns, nbbo_file};
 use crate::input::bad_row::Cause;
-use crate::input::clock::{Day, new_york};
+use crate::input::clock::Day;
 use crate::input::lines::{Lines, digits, split};
 use crate::input::quote::Quote;
 use crate::input::sale::{Sale, plain_amount};
 use crate::input::table::column::spells;
 use crate::input::{BadRow, Collector, InputOptions, date};
+use crate::time::new_york;
 use anyhow::{Result, bail, ensure};
 use jiff::civil::Date;
 

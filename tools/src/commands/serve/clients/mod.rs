@@ -16,7 +16,7 @@ mod subscription;
 mod tests;
 mod text;
 
-pub use flags::{ClientFlags, parse_address};
+pub use flags::ClientFlags;
 pub use message::Ask;
 
 use crate::input::{InputOptions, RequestLines};

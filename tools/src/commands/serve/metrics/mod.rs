@@ -12,7 +12,7 @@ mod tests;
 pub use latency::LatencyHistogram;
 pub use page::Page;
 
-use super::clients::parse_address;
+use crate::commands::address::parse_address;
 use anyhow::{Context, Result};
 use std::net::{SocketAddr, TcpListener};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

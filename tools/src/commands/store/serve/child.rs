@@ -15,6 +15,8 @@ const MESSAGES: &str = "messages.txt";
 pub struct Child {
     process: std::process::Child,
     folder: PathBuf,
+    /// As the query's messages spell it.
+    store: String,
 }
 
 impl Child {
@@ -24,10 +26,14 @@ impl Child {
         let mut command = Command::new(program);
         command.args(["query", order.query, "-o", ROWS, "--html", PLOT]).args(order.flags()?);
         command.arg("--market").arg(store);
-        command.current_dir(&folder).env("TMPDIR", &folder).env_remove("TICKGATE_TOKEN");
+        command
+            .current_dir(&folder)
+            .env("TMPDIR", &folder)
+            .env_remove(crate::store::TOKEN_VARIABLE);
         command.stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(File::create(folder.join(MESSAGES))?);
-        Ok(Self { process: command.spawn().context("cannot start `tickgate query`")?, folder })
+        let process = command.spawn().context("cannot start `tickgate query`")?;
+        Ok(Self { process, folder, store: store.display().to_string() })
     }
 
     /// Once it has ended: what it said, or why it failed.
@@ -35,7 +41,11 @@ impl Child {
         let ended = self.process.try_wait().transpose()?;
         let read = |status| Ok((status, fs::read(self.folder.join(MESSAGES))?));
         Some(match ended.and_then(read) {
-            Ok((status, messages)) => judge(status, String::from_utf8_lossy(&messages).trim_end()),
+            Ok((status, messages)) => {
+                // Where the store lies on this host is nothing to a visitor.
+                let messages = String::from_utf8_lossy(&messages).replace(&self.store, "the store");
+                judge(status, messages.trim_end())
+            }
             Err(error) => Err(format!("cannot tell how the query ended: {error}")),
         })
     }

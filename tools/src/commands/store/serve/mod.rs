@@ -9,7 +9,7 @@ mod pages;
 mod routes;
 mod tasks;
 
-use crate::commands::serve::parse_address;
+use crate::commands::address::parse_address;
 use anyhow::Result;
 use catalog::Follower;
 use guard::{Guard, GuardFlags};

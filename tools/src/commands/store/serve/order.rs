@@ -73,7 +73,7 @@ impl Order {
         let end = self.last.map(Date::tomorrow).transpose()?;
         for (flag, date) in [("--from", self.first), ("--to", end)] {
             if let Some(date) = date {
-                let midnight = crate::input::new_york().to_timestamp(date.at(0, 0, 0, 0))?;
+                let midnight = crate::time::new_york().to_timestamp(date.at(0, 0, 0, 0))?;
                 flags.push(format!("{flag}={midnight}"));
             }
         }

@@ -3,7 +3,7 @@
 //! Records are sorted in batches, each batch is spilled to one temporary file as a run, and the
 //! runs are merged in a single pass. A second thread does both, while the caller reads or writes.
 
-use super::{temporary_file, temporary_file_advice};
+use crate::scratch::{temporary_file, temporary_file_advice};
 use anyhow::{Context, Result};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, binary_heap::PeekMut};

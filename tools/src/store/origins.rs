@@ -7,12 +7,12 @@ use tickgate_core::record::Tick;
 pub struct Origins(Vec<String>);
 
 impl Origins {
-    pub(super) fn begin(&mut self, name: &str) {
+    pub fn begin(&mut self, name: &str) {
         self.0.push(name.to_owned());
     }
 
     /// Marks a tick as the latest input's.
-    pub(super) fn mark(&self, tick: &mut Tick) {
+    pub fn mark(&self, tick: &mut Tick) {
         *mark_of(tick) = self.0.len() as u32;
     }
 
