@@ -1,5 +1,7 @@
 //! Parquet, JSON Lines and `--columns`.
 
+use std::io::Write;
+use std::process::Stdio;
 use tickgate_tests::{Tickgate, rows};
 
 /// What each file of `fixtures/parquet` holds.
@@ -109,6 +111,26 @@ fn json_lines_keep_nanoseconds_and_late_keys() {
     tickgate.fails("dump in", 2, &["JSON array"]);
     tickgate.write("in", (0..3000).map(|key| format!("{{\"{key}\":1}}\n")).collect::<String>());
     tickgate.fails("dump in", 2, &["line 2001", "2000 keys"]);
+}
+
+#[test]
+fn a_stream_of_json_lines_is_refused_before_it_is_all_copied() {
+    let tickgate = Tickgate::default();
+    let mut dump = tickgate.command("dump -");
+    let mut dump = dump.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let line = [&br#"{"ts":""#[..], &vec![b'1'; 16 << 20]].concat();
+    assert!(dump.stdin.take().unwrap().write_all(&line).is_err(), "all of it was read");
+    let said = String::from_utf8(dump.wait_with_output().unwrap().stderr).unwrap();
+    assert!(said.contains("line 1: it is longer than 65536 bytes"), "{said}");
+}
+
+#[test]
+fn json_lines_out_of_a_pipe_are_read_whole() {
+    let tickgate = Tickgate::default();
+    tickgate.ok("generate --synthetic 10000 -o day.jsonl");
+    let mut piped = tickgate.command("dump -");
+    let piped = piped.stdin(std::fs::File::open(tickgate.path("day.jsonl")).unwrap()).output();
+    assert!(piped.unwrap().stdout == tickgate.ok("dump day.jsonl").stdout.as_bytes());
 }
 
 #[test]

@@ -158,7 +158,7 @@ impl Collector {
         });
         ensure!(
             self.symbols.len() <= MAX_SYMBOLS,
-            "the inputs have more than {MAX_SYMBOLS} symbols"
+            "the inputs have more than {MAX_SYMBOLS} symbols: check which column is the symbol, or split them"
         );
         Ok(self.latest_symbol)
     }

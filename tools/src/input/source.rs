@@ -4,7 +4,7 @@ use crate::progress::Progress;
 use crate::scratch::{temporary_file, temporary_file_advice};
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -141,6 +141,18 @@ impl<'a> Source<'a> {
         Ok(file)
     }
 
+    /// As [`Self::into_file`], but a copy holds only what has been read from the source that comes
+    /// with it. So a first pass can refuse a stream before all of it is unpacked.
+    pub fn with_file(self) -> Result<(Self, File)> {
+        if let Some(path) = &self.path {
+            let file = File::open(path).with_context(|| format!("cannot read {}", self.name))?;
+            return Ok((self, file));
+        }
+        let file = temporary_file()?;
+        let copied = Copied(self.bytes, file.try_clone()?);
+        Ok((Self::new(self.name, self.file_names, copied)?, file))
+    }
+
     fn decompressed(self) -> Result<Self> {
         if self.starts_with(GZIP) {
             Self::new(self.name, self.file_names, flate2::read::MultiGzDecoder::new(self.bytes))
@@ -149,6 +161,19 @@ impl<'a> Source<'a> {
         } else {
             Ok(self)
         }
+    }
+}
+
+/// A stream that is written to a temporary file as it is read.
+struct Copied<R>(R, File);
+
+impl<R: Read> Read for Copied<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.0.read(buffer)?;
+        self.1.write_all(&buffer[..bytes]).map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", temporary_file_advice()))
+        })?;
+        Ok(bytes)
     }
 }
 

@@ -36,9 +36,8 @@ impl JsonRows {
         let name = source.name.clone();
         let advice = "JSON Lines has one object on each line, as `jq -c '.[]'` writes them";
         ensure!(signs(&source).next() == Some(b'{'), "{name} is a JSON array; {advice}");
-        let mut file = source.into_file()?;
-        let open = |file| Lines::new(Source::new(name.clone(), Vec::new(), file)?);
-        let (mut lines, mut names, mut places) = (open(file.try_clone()?)?, vec![], HashMap::new());
+        let (source, mut file) = source.with_file()?;
+        let (mut lines, mut names, mut places) = (Lines::new(source)?, vec![], HashMap::new());
         while lines.advance()? {
             // The second pass reports a line that is no object.
             for (index, (key, _)) in members(lines.line()).into_iter().flatten().enumerate() {
@@ -51,7 +50,8 @@ impl JsonRows {
         }
         ensure!(!names.is_empty(), "no line of {name} is an object with keys; {advice}");
         file.rewind()?;
-        Ok(Self { lines: open(file)?, names, places, fault: None })
+        let lines = Lines::new(Source::new(name, Vec::new(), file)?)?;
+        Ok(Self { lines, names, places, fault: None })
     }
 
     /// Takes the next line that is not blank, and gives its number.
