@@ -57,3 +57,15 @@ fn a_market_without_rows_is_not_taken_for_one_of_quotes() {
     let said = tickgate.ok("run --market m.tg --requests r.csv -o /dev/null").stderr;
     assert!(said.contains("1 no_trade"), "{said}");
 }
+
+#[test]
+fn help_leaves_out_the_flags_for_inputs_that_a_command_does_not_read() {
+    let tickgate = Tickgate::default();
+    let lists = |command: &str| {
+        let help = tickgate.ok(&format!("{command} --help")).stdout;
+        ["--format <", "--feed <", "--roots <", "--symbol-map <"].map(|flag| help.contains(flag))
+    };
+    assert_eq!(lists("run"), [true; 4]);
+    assert_eq!(lists("price"), [false, false, true, true]);
+    assert_eq!(lists("survey"), [true, true, false, false]);
+}
