@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import statsforecast.models  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import statsmodels.api as sm  # type: ignore[import-not-found, import-untyped, unused-ignore]
+from rows import row
 
 Order = tuple[int, int, int]
 
@@ -72,11 +73,8 @@ def main() -> int:
         parser.error(f"these points give no model: {ours['fitness']}")
     seconds, peer_seconds = ours["seconds"], statsforecast_seconds(series, order)
     theirs, rescored = statsmodels_likelihoods(series, order, ours)
-    print(f"ARIMA{order} of {len(series):,} points: {ours['fitness']}")
-    print(f"best fit time    tickgate {seconds * 1e3:.2f} ms, statsforecast", end=" ")
-    print(f"{peer_seconds * 1e3:.2f} ms: {peer_seconds / seconds:.1f} times as fast")
-    print(f"log-likelihood   tickgate {ours['log_likelihood']:.6f}", end=" ")
-    print(f"({rescored:.6f} by statsmodels' filter), statsmodels {theirs:.6f}")
+    row(f"ARIMA{order} of {len(series):,} points", seconds, "statsforecast", peer_seconds)
+    print(f"log-likelihood {rescored:.6f}, and statsmodels' {theirs:.6f}", file=sys.stderr)
     return int(rescored < theirs - TIE)
 
 

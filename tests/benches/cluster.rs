@@ -1,6 +1,9 @@
 //! What a message costs on three local servers, beside `run`, and how long a failure holds results up.
 
+mod table;
+
 use std::time::Instant;
+use table::row;
 use tickgate_core::record::Priced;
 use tickgate_linux::tg::Reader;
 use tickgate_tests::{Cluster, Service};
@@ -56,11 +59,15 @@ fn cost(name: &str, flags: &str) {
     let bytes: f64 = cluster.status("")[0][6].parse().unwrap();
     let [alone, publishing, working, collecting, serving] =
         [alone, publishing, working, collecting, serving].map(|seconds| seconds * 1e6 / results);
-    println!(
-        "{name}: {:.0} results a second, {:.1} times as long as `run`; {:.0} bytes and so many µs of a core a result: \
-         publisher {publishing:.2}, worker {working:.2}, collector {collecting:.2}, three servers {serving:.2}; `run` {alone:.2}",
-        results / seconds,
-        seconds / alone_seconds,
+    row(
+        &format!("A result on a local cluster, {name}"),
+        seconds / results,
+        "`run`",
+        alone_seconds / results,
+    );
+    eprintln!(
+        "{:.0} bytes, and so many µs of a core: publisher {publishing:.2}, worker {working:.2}, \
+         collector {collecting:.2}, three servers {serving:.2}; `run` {alone:.2}",
         bytes / results
     );
 }
@@ -83,15 +90,12 @@ fn latency(name: &str, fail: impl FnOnce(&Cluster, &mut Vec<Service>)) {
     latencies_ns.sort_unstable();
     let [p50, p99, max] = [0.5, 0.99, 1.0]
         .map(|share| latencies_ns[((latencies_ns.len() - 1) as f64 * share) as usize] as f64 / 1e6);
-    println!("{name}: p50 {p50:.1} ms, p99 {p99:.1} ms, max {max:.0} ms");
+    eprintln!("{name}: p50 {p50:.1} ms, p99 {p99:.1} ms, max {max:.0} ms");
 }
 
 fn main() {
-    cost("a trade and a request each", DAY);
-    cost(
-        "1,000 contracts a symbol",
-        "--market market.tg --contracts book.csv --reprice 1m --greeks",
-    );
+    cost("for a request", DAY);
+    cost("for a book", "--market market.tg --contracts book.csv --reprice 1m --greeks");
     latency("no failure", |_, _| ());
     latency("a worker is stopped", |_, workers| _ = workers.remove(0).stop());
     latency("a worker is killed", |_, workers| _ = workers.remove(0));

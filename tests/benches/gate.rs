@@ -1,17 +1,19 @@
 //! The gate against the `disruptor` crate: 64-byte tuples from one pinned writer to one pinned
 //! reader. Rounds alternate between the two, and each figure is the median round.
 
+mod table;
+
 use disruptor::{BusySpin, Polling, Producer};
-use rustix::thread::{CpuSet, sched_setaffinity};
 use std::hint::spin_loop;
 use std::mem::MaybeUninit;
-use std::time::Instant;
+use table::{median, pin, row_with_ratio, seconds};
 use tickgate_core::Arena;
-use tickgate_core::gate::{Gate, Keyed, Pause, Shape};
-use tickgate_linux::Cores;
+use tickgate_core::gate::{Gate, Keyed, Pause, Reader, Shape, Writer};
 
 const TUPLES: i64 = 2 << 20;
+const TRIPS: i64 = 50_000;
 const SLOTS: usize = 4096;
+const SHAPE: Shape = Shape { writers: 1, readers: 1, lane_slots: SLOTS };
 const ROUNDS: usize = 31;
 
 #[derive(Clone, Copy)]
@@ -24,29 +26,73 @@ impl Keyed for Tuple {
     }
 }
 
-/// Runs the two ends on two cores, checks what arrived, and gives millions of tuples a second.
+/// Runs two ends on two cores, and gives what the second returns.
+fn on_two_cores<T: Send>(first: impl FnOnce() + Send, second: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        scope.spawn(|| (pin(0), first()));
+        scope.spawn(|| (pin(1), second())).join().expect("the second ends").1
+    })
+}
+
+/// Checks what arrived, and gives the seconds for each tuple.
 fn race(write: impl FnOnce() + Send, read: impl FnOnce() -> i64 + Send) -> f64 {
-    let cores = Cores::allowed();
-    let pin = |nth: usize| {
-        let mut only = CpuSet::new();
-        only.set(*cores.numbers().get(nth).expect("two cores"));
-        sched_setaffinity(None, &only).expect("an allowed core");
+    seconds(|| assert_eq!(on_two_cores(write, read), TUPLES * (TUPLES - 1) / 2)) / TUPLES as f64
+}
+
+/// One direction between the cores, for tuples that go one at a time.
+type Link<S, R> = (S, R);
+
+/// Half the median time of a lone tuple's way there and back.
+fn hop<S: FnMut(i64) + Send, R: FnMut() -> Option<i64> + Send>(links: [Link<S, R>; 2]) -> f64 {
+    let [(ask, hear), (answer, listen)] = links;
+    let wait = |receive: &mut R| loop {
+        if let Some(number) = receive() {
+            break number;
+        }
     };
-    let started = Instant::now();
-    let sum = std::thread::scope(|scope| {
-        scope.spawn(|| (pin(0), write()));
-        scope.spawn(|| (pin(1), read())).join().expect("the reader ends").1
-    });
-    assert_eq!(sum, TUPLES * (TUPLES - 1) / 2);
-    TUPLES as f64 / started.elapsed().as_secs_f64() / 1e6
+    let echo = move || {
+        let (mut answer, mut hear) = (answer, hear);
+        (0..TRIPS).for_each(|_| answer(wait(&mut hear)));
+    };
+    let time = move || {
+        let (mut ask, mut listen) = (ask, listen);
+        let trip = |number| seconds(|| assert_eq!((ask(number), wait(&mut listen)).1, number));
+        median((0..TRIPS).map(trip)) / 2.0
+    };
+    on_two_cores(echo, time)
+}
+
+fn gate_hop() -> f64 {
+    let mut memories = [memory(), memory()];
+    hop(memories.each_mut().map(|memory| {
+        let (mut writer, mut reader) = ends(memory);
+        let send = move |number| assert!(writer.try_push(Tuple([number; 8])).is_ok());
+        (send, move || reader.try_pop().ok().map(|tuple| tuple.0[7]))
+    }))
+}
+
+fn peer_hop() -> f64 {
+    hop([(); 2].map(|()| {
+        let ring = disruptor::build_single_producer(SLOTS, || Tuple([0; 8]), BusySpin);
+        let (mut poller, ring) = ring.new_event_poller();
+        let mut producer = ring.build();
+        let send = move |number| producer.publish(|slot| *slot = Tuple([number; 8]));
+        (send, move || (&mut poller.take(1).ok()?).next().map(|tuple| tuple.0[7]))
+    }))
+}
+
+fn memory() -> Vec<MaybeUninit<u8>> {
+    vec![MaybeUninit::uninit(); Gate::<Tuple>::bytes_needed(SHAPE) + Arena::SLACK_BYTES]
+}
+
+fn ends(memory: &mut [MaybeUninit<u8>]) -> (Writer<'_, Tuple>, Reader<'_, Tuple>) {
+    let mut gate = Gate::new(&mut Arena::new(memory), SHAPE, Tuple([0; 8])).expect("memory");
+    (gate.writer(), gate.reader())
 }
 
 fn gate<const BATCH: i64>() -> f64 {
-    const SHAPE: Shape = Shape { writers: 1, readers: 1, lane_slots: SLOTS };
-    let bytes = Gate::<Tuple>::bytes_needed(SHAPE) + Arena::SLACK_BYTES;
-    let mut memory = vec![MaybeUninit::uninit(); bytes];
-    let mut gate = Gate::new(&mut Arena::new(&mut memory), SHAPE, Tuple([0; 8])).expect("memory");
-    let (writer, reader) = (gate.writer(), gate.reader());
+    let mut memory = memory();
+    let (writer, reader) = ends(&mut memory);
     let write = move || {
         let mut writer = writer;
         for batch in 0..TUPLES / BATCH {
@@ -107,22 +153,15 @@ fn peer<const BATCH: i64>() -> f64 {
     race(write, read)
 }
 
-fn compare(name: &str, contenders: [fn() -> f64; 2]) {
-    let rounds: Vec<[f64; 2]> = (0..ROUNDS).map(|_| contenders.map(|run| run())).collect();
-    let median = |figure: fn(&[f64; 2]) -> f64| {
-        let mut figures: Vec<f64> = rounds.iter().map(figure).collect();
-        figures.sort_by(f64::total_cmp);
-        figures[ROUNDS / 2]
-    };
-    println!(
-        "gate {name}: {:.2}x ({:.0} against {:.0} million a second)",
-        median(|[ours, theirs]| ours / theirs),
-        median(|[ours, _]| *ours),
-        median(|[_, theirs]| *theirs),
-    );
+fn compare(measure: &str, contenders: [fn() -> f64; 2]) {
+    let rounds = [(); ROUNDS].map(|()| contenders.map(|run| run()));
+    let [ours, theirs] = [0, 1].map(|nth| median(rounds.map(|round| round[nth])));
+    let ratio = median(rounds.map(|[ours, theirs]| theirs / ours));
+    row_with_ratio(measure, ours, "`disruptor`", theirs, ratio);
 }
 
 fn main() {
-    compare("singly", [gate::<1>, peer::<1>]);
-    compare("in batches of 64", [gate::<64>, peer::<64>]);
+    compare("A tuple through the gate, sent singly", [gate::<1>, peer::<1>]);
+    compare("The same, in batches of 64", [gate::<64>, peer::<64>]);
+    compare("The median hop of a lone tuple", [gate_hop, peer_hop]);
 }

@@ -12,6 +12,7 @@
 #[allow(dead_code, reason = "the command uses the rest")]
 #[path = "../../tools/src/feed/file/mod.rs"]
 mod file;
+mod table;
 
 use file::{Declaration, SHIPPED, message_file::next_message};
 use itchy::{ArrayString8, Body, MessageStream};
@@ -20,6 +21,7 @@ use std::collections::{BinaryHeap, HashMap};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::hint::black_box;
 use std::time::Instant;
+use table::{median, row};
 use tickgate_core::Arena;
 use tickgate_core::feed::{Count, Decoder, Message};
 use tickgate_core::symbol::{MAX_SYMBOLS, Name, SymbolTable};
@@ -196,7 +198,7 @@ fn main() {
     let mut buckets = vec![0; SymbolTable::buckets_for(MAX_SYMBOLS)];
     let (mut symbols, mut orders) = (SymbolTable::new(&mut names, &mut buckets), Orders::default());
 
-    // Millions of messages a second. Both tables of orders keep their memory from round to round.
+    // Seconds a message. Both tables of orders keep their memory from round to round.
     let rounds = [(); ROUNDS].map(|()| {
         decoder.finish(&mut symbols, |_, _| {});
         orders.clear();
@@ -204,22 +206,12 @@ fn main() {
         let (messages, alone_s) = timed(|| peer_alone(&bytes));
         let (peers_totals, with_orders_s) = timed(|| peer_with_orders(&mut orders, &bytes));
         assert_eq!((totals.messages, &totals), (messages, &peers_totals));
-        [ours_s, alone_s, with_orders_s].map(|seconds| messages as f64 / seconds / 1e6)
+        [ours_s, alone_s, with_orders_s].map(|seconds| seconds / messages as f64)
     });
-    let median = |figure: &dyn Fn([f64; 3]) -> f64| {
-        let mut figures = rounds.map(figure);
-        figures.sort_by(f64::total_cmp);
-        figures[ROUNDS / 2]
-    };
     let counts = decoder.counters(0).iter().filter(|(_, value)| *value > 0);
     let counts = counts.map(|(count, value)| format!("{} {}", value / ROUNDS as u64, count.name()));
-    println!("{}; {} orders rest at the end", counts.collect::<Vec<_>>().join(", "), orders.len());
-    for (peer, name) in [(1, "itchy, parsing alone"), (2, "itchy and a hash table of orders")] {
-        println!(
-            "itch against {name}: {:.2}x ({:.1} against {:.1} million messages a second)",
-            median(&|rates| rates[0] / rates[peer]),
-            median(&|rates| rates[0]),
-            median(&|rates| rates[peer]),
-        );
-    }
+    eprintln!("{}; {} orders rest at the end", counts.collect::<Vec<_>>().join(", "), orders.len());
+    let [ours, alone, with_orders] = [0, 1, 2].map(|nth| median(rounds.map(|round| round[nth])));
+    row("An ITCH message", ours, "`itchy` and a table of orders", with_orders);
+    row("The same", ours, "`itchy` alone, which prices no execution", alone);
 }

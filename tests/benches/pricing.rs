@@ -1,9 +1,11 @@
 //! The pricers against the `black_scholes` and `implied-vol` crates, and the cost of each model.
 //! Rounds alternate between contenders, and each figure is the fastest round.
 
+mod table;
+
 use implied_vol::{DefaultSpecialFn, ImpliedBlackVolatility, PriceBlackScholes};
 use std::hint::black_box;
-use std::time::Instant;
+use table::{duration, row, seconds};
 use tickgate_core::pricing::{
     Dividend, Kernels, Method, Model, Pricer, Problem, SimdLevel, StandardPricer, Valuation,
 };
@@ -58,15 +60,9 @@ impl Ours {
     }
 }
 
-fn time_ns(work: impl FnOnce()) -> f64 {
-    let started = Instant::now();
-    work();
-    started.elapsed().as_secs_f64() * 1e9
-}
-
 /// Prints how many times faster we are than `peer`, and gives the peer's answers.
 fn race<T>(
-    name: &str,
+    [measure, peer_name]: [&str; 2],
     ours: &mut Ours,
     problems: &[Problem],
     peer: impl Fn(&Problem) -> T,
@@ -74,13 +70,12 @@ fn race<T>(
     let (mut answers, mut best) = (Vec::new(), [f64::INFINITY; 2]);
     for _ in 0..ROUNDS {
         answers.clear();
-        best[0] = best[0].min(time_ns(|| ours.run(problems)));
-        best[1] = best[1].min(time_ns(|| answers.extend(black_box(problems).iter().map(&peer))));
+        best[0] = best[0].min(seconds(|| ours.run(problems)));
+        best[1] = best[1].min(seconds(|| answers.extend(black_box(problems).iter().map(&peer))));
         black_box(&mut answers);
     }
-    let [our_ns, their_ns] = best.map(|ns| ns / problems.len() as f64);
-    let (level, ratio) = (ours.level, their_ns / our_ns);
-    println!("{name}, {level:?}: {ratio:.2}x ({our_ns:.1} against {their_ns:.1} ns)");
+    let [our_time, their_time] = best.map(|seconds| seconds / problems.len() as f64);
+    row(&format!("{measure}, `{}`", ours.level.name()), our_time, peer_name, their_time);
     answers
 }
 
@@ -100,22 +95,34 @@ fn race_greeks(level: SimdLevel) {
         options().into_iter().map(|option| Problem { dividend_yield: 0.0, ..option }).collect();
     let method = Method { greeks: true, ..BLACK_SCHOLES };
     let mut ours = Ours::new(method, level);
-    let theirs = race("price and Greeks", &mut ours, &problems, |option| {
-        let &Problem { spot, strike, rate, years, vol, .. } = option;
-        let all = black_scholes::compute_all(spot, strike, rate, vol.unwrap_or(0.0), years);
-        if option.right == Right::Call {
-            [
-                all.call_price,
-                all.call_delta,
-                all.call_gamma,
-                all.call_vega,
-                all.call_theta,
-                all.call_rho,
-            ]
-        } else {
-            [all.put_price, all.put_delta, all.put_gamma, all.put_vega, all.put_theta, all.put_rho]
-        }
-    });
+    let theirs = race(
+        ["Black-Scholes with five Greeks", "`black_scholes`"],
+        &mut ours,
+        &problems,
+        |option| {
+            let &Problem { spot, strike, rate, years, vol, .. } = option;
+            let all = black_scholes::compute_all(spot, strike, rate, vol.unwrap_or(0.0), years);
+            if option.right == Right::Call {
+                [
+                    all.call_price,
+                    all.call_delta,
+                    all.call_gamma,
+                    all.call_vega,
+                    all.call_theta,
+                    all.call_rho,
+                ]
+            } else {
+                [
+                    all.put_price,
+                    all.put_delta,
+                    all.put_gamma,
+                    all.put_vega,
+                    all.put_theta,
+                    all.put_rho,
+                ]
+            }
+        },
+    );
 
     let mut plain = Ours::new(Method { kernels: Kernels::Reference, ..method }, level);
     plain.run(&problems);
@@ -125,7 +132,7 @@ fn race_greeks(level: SimdLevel) {
             let pairs = got.as_flattened().iter().zip(&wanted);
             worst(pairs.map(|(got, want)| (got - want) / want.abs().max(1.0)))
         });
-    println!(
+    eprintln!(
         "  worst difference from the reference kernels: {our_error:.1e} against {their_error:.1e}"
     );
 }
@@ -147,7 +154,7 @@ fn race_implied_vol(level: SimdLevel) {
     };
     let quotes: Vec<_> = options.iter().map(quote).collect();
     let mut ours = Ours::new(BLACK_SCHOLES, level);
-    let theirs = race("implied volatility", &mut ours, &quotes, |quote| {
+    let theirs = race(["An implied volatility", "`implied-vol`"], &mut ours, &quotes, |quote| {
         ImpliedBlackVolatility::builder()
             .forward(quote.spot)
             .strike(quote.strike)
@@ -163,15 +170,15 @@ fn race_implied_vol(level: SimdLevel) {
     let [our_error, their_error] = [ours, theirs].map(|got| {
         worst(got.iter().zip(&options).map(|(got, option)| got / option.vol.unwrap_or(0.0) - 1.0))
     });
-    println!("  worst relative error: {our_error:.1e} against {their_error:.1e}");
+    eprintln!("  worst relative error: {our_error:.1e} against {their_error:.1e}");
 }
 
 /// The mean cost of a problem, in the fastest of as many rounds as fill a fifth of a second.
-fn cost_ns(ours: &mut Ours, problems: &[Problem]) -> f64 {
+fn cost(ours: &mut Ours, problems: &[Problem]) -> f64 {
     let (mut best, mut total) = (f64::INFINITY, 0.0);
-    while total < 2e8 {
-        let ns = time_ns(|| ours.run(problems));
-        (best, total) = (best.min(ns), total + ns);
+    while total < 0.2 {
+        let round = seconds(|| ours.run(problems));
+        (best, total) = (best.min(round), total + round);
     }
     best / problems.len() as f64
 }
@@ -186,7 +193,7 @@ fn print_costs() {
         ("european, dividends", Style::European, &quarterly),
         ("american, dividends", Style::American, &quarterly),
     ];
-    println!("\n{:<36}{:>12}{:>12}{:>12}", "ns for each option", "price", "with Greeks", "implied");
+    eprintln!("| One option | Price | With Greeks | Implied volatility |\n|---|---|---|---|");
     for (model, kinds) in
         [(Model::Crr, &kinds[..]), (Model::BlackScholes, &kinds), (Model::MonteCarlo, &kinds[..1])]
     {
@@ -197,14 +204,14 @@ fn print_costs() {
                 .collect();
             let ours =
                 |greeks| Ours::new(Method { model, greeks, ..Method::DEFAULT }, simd::best());
-            let (mut pricer, with_greeks) = (ours(false), cost_ns(&mut ours(true), &problems));
-            let price = cost_ns(&mut pricer, &problems);
+            let (mut pricer, with_greeks) = (ours(false), cost(&mut ours(true), &problems));
+            let price = cost(&mut pricer, &problems);
             for (problem, answer) in problems.iter_mut().zip(&pricer.answers) {
                 assert_eq!(answer.status, Status::Ok);
                 (problem.vol, problem.market_price) = (None, Some(answer.price));
             }
-            let (name, implied) = (format!("{model:?} {name}"), cost_ns(&mut pricer, &problems));
-            println!("{name:<36}{price:>12.1}{with_greeks:>12.1}{implied:>12.1}");
+            let costs = [price, with_greeks, cost(&mut pricer, &problems)].map(duration);
+            eprintln!("| {model:?}, {name} | {} |", costs.join(" | "));
         }
     }
 }

@@ -1,23 +1,18 @@
 //! `tickgate serve` on one core, under a loopback replay from another, against a loop that only
 //! receives the same packets. The arguments are the messages a second, and the seconds.
 
-use rustix::thread::{CpuSet, sched_setaffinity};
+mod table;
+
 use std::io::Read;
 use std::process::{Child, Stdio};
 use std::thread;
 use std::time::SystemTime;
+use table::{core, pin, quantile, row};
 use tickgate_linux::Capture;
 use tickgate_tests::{Service, Tickgate};
 
 const SERVICE_CORE: usize = 1;
 const SENDER_CORE: usize = 0;
-
-/// Children inherit it.
-fn pin(core: usize) {
-    let mut cores = CpuSet::new();
-    cores.set(core);
-    sched_setaffinity(None, &cores).expect("the machine has two cores");
-}
 
 fn replay(tg: &Tickgate, to: &str, rate: u64) -> Child {
     let mut replay =
@@ -25,7 +20,8 @@ fn replay(tg: &Tickgate, to: &str, rate: u64) -> Child {
     replay.stderr(Stdio::inherit()).spawn().expect("tickgate starts")
 }
 
-fn only_receive(tg: &Tickgate, rate: u64) {
+/// The median and the 99th percentile of a packet's wait.
+fn only_receive(tg: &Tickgate, rate: u64) -> [f64; 2] {
     let mut capture =
         Capture::listen(&["127.0.0.1:0".parse().expect("an address")], None).expect("a socket");
     let (mut sender, mut waits_ns) =
@@ -43,19 +39,16 @@ fn only_receive(tg: &Tickgate, rate: u64) {
     }
     sender.wait().expect("a child");
     pin(SENDER_CORE);
-    waits_ns.sort_unstable();
-    let [p50, p99, p999, max] = [0.5, 0.99, 0.999, 1.0]
-        .map(|share| waits_ns[((waits_ns.len() - 1) as f64 * share) as usize] as f64 / 1e3);
-    println!(
-        "packet to a bare loop: p50 {p50:.1} µs, p99 {p99:.1} µs, p99.9 {p999:.1} µs, max {max:.1} µs"
-    );
+    [0.5, 0.99].map(|share| quantile(waits_ns.iter().map(|ns| *ns as f64 / 1e9), share))
 }
 
-fn serve(tg: &Tickgate, rate: u64, messages: u64, flags: &str) {
+/// As [`only_receive`].
+fn serve(tg: &Tickgate, rate: u64, messages: u64, flags: &str) -> [f64; 2] {
     let service = Service::start(
         tg,
         &format!(
-            "--feed iex-tops@127.0.0.1:0 --clock feed --contracts book.csv --cores {SERVICE_CORE} --housekeeping none {flags}"
+            "--feed iex-tops@127.0.0.1:0 --clock feed --contracts book.csv --cores {} --housekeeping none {flags}",
+            core(SERVICE_CORE)
         ),
     );
     service.says("ready");
@@ -74,10 +67,12 @@ fn serve(tg: &Tickgate, rate: u64, messages: u64, flags: &str) {
     let priced = service.metric("tickgate_results_total");
     let said = service.stop().stderr;
     reader.join().expect("no panic");
-    println!("serve {flags}: {} of {messages} messages lost", messages as f64 - priced);
-    said.lines()
-        .filter(|line| line.starts_with("packet") || line.starts_with("clients"))
-        .for_each(|line| println!("{line}"));
+    eprintln!("serve {flags}: {} of {messages} messages lost", messages as f64 - priced);
+    let summary = said.split_once("packet to price:").expect("its summary").1;
+    ["p50 ", "p99 "].map(|name| {
+        let micros = summary.split_once(name).and_then(|it| it.1.split(' ').next()?.parse().ok());
+        micros.map(|micros: f64| micros / 1e6).expect("a percentile")
+    })
 }
 
 fn main() {
@@ -87,7 +82,10 @@ fn main() {
     tg.ok(&format!("generate --synthetic {messages} --seed 1 -o market.tg"));
     tg.write("book.csv", "id,symbol,type,strike,years,rate\nc,*,call,100,0.25,0.04\n");
     pin(SENDER_CORE);
-    only_receive(&tg, rate);
-    serve(&tg, rate, messages, "");
-    serve(&tg, rate, messages, "--journal journal.tg");
+    let (bare, peer) = (only_receive(&tg, rate), "a loop that only receives it");
+    let served = serve(&tg, rate, messages, "");
+    row("From a packet to its prices, p50", served[0], peer, bare[0]);
+    row("The same, p99", served[1], peer, bare[1]);
+    let journaled = serve(&tg, rate, messages, "--journal journal.tg");
+    row("The same with `--journal`, p50", journaled[0], peer, bare[0]);
 }

@@ -1,6 +1,8 @@
 //! `tickgate generate` on a Daily TAQ file that is sorted by symbol, in both layouts, against
 //! reading the same file's lines. The argument is the number of rows.
 
+mod table;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, Result, Write};
 use std::path::Path;
@@ -10,7 +12,7 @@ use tickgate_core::record::Tick;
 use tickgate_linux::tg::Reader;
 use tickgate_tests::Tickgate;
 
-const DEFAULT_ROWS: u64 = 50_000_000;
+const DEFAULT_ROWS: u64 = 10_000_000;
 const SYMBOLS: u64 = 8000;
 const ROUNDS: usize = 3;
 const SECOND_NS: u64 = 1_000_000_000;
@@ -22,7 +24,7 @@ const PIPE_HEADER: &str = "Time|Exchange|Symbol|Sale Condition|Trade Volume|Trad
     Source of Trade|Trade Reporting Facility|Participant Timestamp|\
     Trade Reporting Facility TRF Timestamp|Trade Through Exempt Indicator";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Layout {
     Pipe,
     Fixed,
@@ -109,8 +111,7 @@ fn check(output: &Path, rows: u64) {
 fn main() -> Result<()> {
     let argument = std::env::args().skip(1).find(|argument| argument != "--bench");
     let rows = argument.map_or(DEFAULT_ROWS, |rows| rows.parse().expect("a number of rows"));
-    println!("{rows} trades, the best of {ROUNDS} rounds");
-    for layout in [Layout::Pipe, Layout::Fixed] {
+    for (layout, name) in [(Layout::Pipe, "pipe-delimited"), (Layout::Fixed, "fixed-width")] {
         let tickgate = Tickgate::default();
         let (input, output) = (tickgate.path("taq_20240131"), tickgate.path("day.tg"));
         write_day(&input, layout, rows)?;
@@ -122,13 +123,9 @@ fn main() -> Result<()> {
             check(&output, rows);
             fs::remove_file(&output)?;
         }
-        println!(
-            "{layout:?}: {:.2} million rows a second, peak memory {} MiB, {:.1} times as long as \
-             reading the lines",
-            rows as f64 / seconds / 1e6,
-            peak_kib.div_ceil(1024),
-            seconds / peer_seconds
-        );
+        let (measure, rows) = (format!("A row of TAQ, {name}, converted"), rows as f64);
+        table::row(&measure, seconds / rows, "only reading its line", peer_seconds / rows);
+        eprintln!("peak memory {} MiB", peak_kib.div_ceil(1024));
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 """Races `bars` and `vwap` against Polars, and times StatCloud's cases at three sizes of market."""
 
 import argparse
+import sys
 import tempfile
-import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,13 @@ import numpy as np
 import polars as pl
 from command import Market
 from polars import col
+from rows import TICKGATE, best_seconds, duration, row
 
 ROUNDS = 15
 # A stock's ticks in one day.
 TRADES_EACH, QUOTES_EACH = 10_000, 40_000
 SESSION_NS = 23_400 * 10**9
 OPEN_NS = 1_704_205_800 * 10**9
-
-
-def best_seconds(*works: Callable[[], object]) -> list[float]:
-    """They take turns, so that a slow spell of the machine falls on all."""
-    rounds = [[timeit.timeit(work, number=1) for work in works] for _ in range(ROUNDS)]
-    return [min(times) for times in zip(*rounds)]
 
 
 def query(market: Market, *arguments: str) -> Callable[[], object]:
@@ -54,16 +49,13 @@ def race(market: Market) -> None:
         frame.write_parquet(file)
         from_files.append(pl.scan_parquet(file).filter("regular"))
         in_memory.append(frame.filter("regular").rechunk().lazy())
-    print(f"{ticks.height:,} ticks\n")
-    print("| Query | tickgate | Polars from Parquet | Polars from memory |\n|---|---|---|---|")
     for name, ways in PEERS.items():
         peers = [way(frame).collect for frame in from_files + in_memory for way in ways]
-        ours, *theirs = (
-            it * 1e9 / ticks.height for it in best_seconds(query(market, name), *peers)
-        )
-        halves = theirs[: len(theirs) // 2], theirs[len(theirs) // 2 :]
-        cells = " | ".join(f"{min(it):.0f} ns: {min(it) / ours:.2f}×" for it in halves)
-        print(f"| `{name}` | {ours:.0f} ns | {cells} |", flush=True)
+        times = best_seconds(ROUNDS, query(market, name), *peers)
+        ours, *theirs = (it / ticks.height for it in times)
+        half = len(theirs) // 2
+        row(f"A trade through `{name}`", ours, "Polars, from Parquet", min(theirs[:half]))
+        row("The same", ours, "Polars, from memory", min(theirs[half:]))
 
 
 def made_up_day(symbols: int, kind: str) -> pl.DataFrame:
@@ -78,27 +70,26 @@ def made_up_day(symbols: int, kind: str) -> pl.DataFrame:
     return ticks.select("ts", "symbol", bid="price", bid_size="size", ask=ask, ask_size="size")
 
 
-def scale(tickgate: Path, folder: Path) -> None:
-    print("\n| Ticks | Symbols | `volatility`, a tick | `arima`, a stock |\n|---|---|---|---|")
+def scale(folder: Path) -> None:
+    print("| Ticks | Symbols | `volatility`, a tick | `arima`, a stock |", file=sys.stderr)
     for kind in ["trade", "quote"]:
         for symbols in [10, 100, 500]:
             day = made_up_day(symbols, kind)
             day.write_parquet(folder / "day.parquet")
-            market = Market(tickgate, folder, folder / "day.parquet")
+            market = Market(TICKGATE, folder, folder / "day.parquet")
             works = (query(market, name, f"--set=kind={kind}") for name in ["volatility", "arima"])
-            flow, fit = best_seconds(*works)
-            cells = f"{flow * 1e9 / day.height:.0f} ns | {fit * 1e3 / symbols:.1f} ms"
-            print(f"| {kind}s | {symbols} | {cells} |", flush=True)
+            flow, fit = best_seconds(ROUNDS, *works)
+            cells = f"{duration(flow / day.height)} | {duration(fit / symbols)}"
+            print(f"| {kind}s | {symbols} | {cells} |", file=sys.stderr)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tickgate", type=Path, help="a release build of the command")
     parser.add_argument("trades", type=Path, nargs="*", help="by default a made-up day")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        race(Market(args.tickgate, Path(folder), *(args.trades or ["--synthetic", 1_705_386])))
-        scale(args.tickgate, Path(folder))
+        race(Market(TICKGATE, Path(folder), *(args.trades or ["--synthetic", 1_705_386])))
+        scale(Path(folder))
 
 
 if __name__ == "__main__":
