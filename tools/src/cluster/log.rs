@@ -114,28 +114,35 @@ impl Appender {
 impl Tail {
     /// Waits for the next batch.
     pub async fn next(&mut self) -> Result<Batch> {
-        let (Log { bus, stream, subject, .. }, mut nap) = (&self.log, NAP_LEAST);
-        let from = Some(self.offset.sequence + 1);
+        let mut nap = NAP_LEAST;
         loop {
-            bus.check_stop()?;
+            self.log.bus.check_stop()?;
             while self.bell.next().now_or_never().flatten().is_some() {}
-            let attempt = async || match stream.direct_get_next_for_subject(subject, from).await {
-                Err(error) if error.kind() == DirectGetErrorKind::NotFound => Ok(None),
-                message => Ok(Some(message?)),
-            };
-            if let Some(message) = bus.patiently("read the run's stream", attempt).await? {
-                let (offset, batch) = self.log.decode(&message)?;
-                ensure!(
-                    offset.count == self.offset.count + 1,
-                    "{subject} lacks its batch {}: the stream has lost messages, so start the run again under another name",
-                    self.offset.count
-                );
-                self.offset = offset;
+            if let Some(batch) = self.next_if_stored().await? {
                 return Ok(batch);
             }
             let has_rung = tokio::time::timeout(nap, self.bell.next()).await.is_ok();
             nap = if has_rung { NAP_LEAST } else { NAP_MOST.min(4 * nap) };
         }
+    }
+
+    pub async fn next_if_stored(&mut self) -> Result<Option<Batch>> {
+        let (Log { bus, stream, subject, .. }, from) = (&self.log, Some(self.offset.sequence + 1));
+        let attempt = async || match stream.direct_get_next_for_subject(subject, from).await {
+            Err(error) if error.kind() == DirectGetErrorKind::NotFound => Ok(None),
+            message => Ok(Some(message?)),
+        };
+        let Some(message) = bus.patiently("read the run's stream", attempt).await? else {
+            return Ok(None);
+        };
+        let (offset, batch) = self.log.decode(&message)?;
+        ensure!(
+            offset.count == self.offset.count + 1,
+            "{subject} lacks its batch {}: the stream has lost messages, so start the run again under another name",
+            self.offset.count
+        );
+        self.offset = offset;
+        Ok(Some(batch))
     }
 }
 

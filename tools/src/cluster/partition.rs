@@ -23,6 +23,9 @@ use tickgate_core::volatility::Estimator;
 /// A pool that fills is made this many times larger, and the work since the snapshot is replayed.
 const GROWTH: u64 = 4;
 const FIRST_ROOM: Room = Room { panes: 1 << 14, contracts: 1 << 10 };
+/// A worker that is behind sends so long a stretch of results at once. With a message for each
+/// of the publisher's, it would be no faster than the publisher, and never catch up.
+const GATHER_MOST: Duration = Duration::from_millis(20);
 
 pub struct Work {
     pub run: Run,
@@ -124,20 +127,24 @@ impl Work {
                 }
                 (saved_at, saved_when) = (offset, Instant::now());
             }
-            let Batch { mark, names, numberings, lines } = batch?;
-            outbox.names = names;
-            for (numbering, event) in numberings.iter().zip(bytemuck::cast_slice(&lines)) {
-                engine.renumber(*numbering);
-                match &mut market {
-                    Some(market) => catch_up(market, event, &mut engine, &mut outbox)?,
-                    None => outbox.feed(&mut engine, event)?,
+            let (mut batch, began) = (Some(batch?), Instant::now());
+            while let Some(Batch { mark, names, numberings, lines }) = batch.take() {
+                outbox.names = names;
+                for (numbering, event) in numberings.iter().zip(bytemuck::cast_slice(&lines)) {
+                    engine.renumber(*numbering);
+                    match &mut market {
+                        Some(market) => catch_up(market, event, &mut engine, &mut outbox)?,
+                        None => outbox.feed(&mut engine, event)?,
+                    }
+                }
+                engine.flush(&mut |result| outbox.add(result));
+                if mark.is_last != 0 {
+                    return outbox.send(Some(mark.seq));
+                } else if began.elapsed() < GATHER_MOST {
+                    batch = bus.wait(inputs.next_if_stored())?;
                 }
             }
-            engine.flush(&mut |result| outbox.add(result));
-            outbox.send((mark.is_last != 0).then_some(mark.seq))?;
-            if mark.is_last != 0 {
-                return Ok(());
-            }
+            outbox.send(None)?;
         }
     }
 }

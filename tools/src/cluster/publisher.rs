@@ -16,7 +16,9 @@ use tickgate_core::terms::Terms;
 use tickgate_core::volatility::Fixed;
 use xxhash_rust::xxh3::Xxh3Default;
 
-const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(1);
+/// A publisher that has caught up rests this long. Smaller batches would cost the servers more
+/// time than they save.
+const NAP_LEAST: Duration = Duration::from_millis(2);
 const NAP_MOST: Duration = Duration::from_millis(100);
 
 pub enum Pace<'a> {
@@ -44,7 +46,7 @@ pub fn publish(run: &Run, plan: &Plan, mut source: Source, pace: Pace) -> Result
         let Some(mut event) = source.peek()? else {
             let Pace::Following = pace else { break };
             dealer.send(false)?;
-            std::thread::sleep(LOOK_AGAIN_AFTER);
+            std::thread::sleep(NAP_LEAST);
             stamp_ns = now_ns();
             continue;
         };
@@ -58,7 +60,7 @@ pub fn publish(run: &Run, plan: &Plan, mut source: Source, pace: Pace) -> Result
             if start_ns > stamp_ns {
                 dealer.send(false)?;
                 let early = Duration::from_nanos((start_ns - now_ns()).max(0) as u64);
-                std::thread::sleep(early.min(NAP_MOST));
+                std::thread::sleep(early.clamp(NAP_LEAST, NAP_MOST));
                 stamp_ns = now_ns();
                 continue;
             }
