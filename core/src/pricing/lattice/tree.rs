@@ -130,21 +130,23 @@ impl Tree {
         let mut even_spots = Ladder::new(self.log_spot(2 * nodes.start), 2.0 * self.jump);
         let mut odd_spots = Ladder::new(self.log_spot(2 * nodes.start + 1), 2.0 * self.jump);
         let below = self.payoff(2 * nodes.start - 1);
-        let (mut node, mut under) = (nodes.start, below);
+        let rows = len / lanes;
+        let (evens, odds) = (&mut windows.even_payoffs[..len], &mut windows.odd_payoffs[..len]);
+        let (values, mut under) = (&mut windows.values[..len], below);
         for lane in 0..lanes {
-            for row in 0..len / lanes {
+            let mut at = lane;
+            while at < len {
                 let (even, over) = (payoff(even_spots.climb()), payoff(odd_spots.climb()));
-                let at = row * lanes + lane;
-                windows.values[at] = if starts_before_expiry {
+                (evens[at], odds[at], values[at]) = (even, over * per_down, even);
+                if starts_before_expiry {
                     let held = self.down * under + self.up * over;
-                    if self.allows_exercise(levels.end) { held.max(even) } else { held }
-                } else {
-                    windows.settled_at(node).unwrap_or(even)
-                };
-                (windows.even_payoffs[at], windows.odd_payoffs[at]) = (even, over * per_down);
-                (node, under) = (node + 1, over);
+                    values[at] =
+                        if self.allows_exercise(levels.end) { held.max(even) } else { held };
+                }
+                (at, under) = (at + lanes, over);
             }
         }
+        windows.resume(nodes.start, rows);
         simd.run(Sweep {
             values: &mut windows.values[..len],
             even_payoffs: &windows.even_payoffs[..len],
@@ -201,6 +203,20 @@ impl<'a> Windows<'a> {
     fn settled_at(&self, node: i32) -> Option<f64> {
         let nodes = self.nodes.as_ref().filter(|nodes| nodes.contains(&node))?;
         Some(self.settled[(node - nodes.start) as usize])
+    }
+
+    /// Copies what is settled of the window that starts at node `first`.
+    fn resume(&mut self, first: i32, rows: usize) {
+        let Some(settled) = self.nodes.clone() else { return };
+        for (lane, start) in (0..self.lanes).zip((first..).step_by(rows)) {
+            let run = start.max(settled.start)..(start + rows as i32).min(settled.end);
+            if !run.is_empty() {
+                let from = &self.settled[(run.start - settled.start) as usize..][..run.len()];
+                let to = self.values[(run.start - start) as usize * self.lanes..]
+                    .chunks_exact_mut(self.lanes);
+                to.zip(from).for_each(|(row, value)| row[lane] = *value);
+            }
+        }
     }
 
     fn is_exercised(&self, at: usize) -> bool {
