@@ -5,6 +5,9 @@ use tickgate_core::pipeline::{Layout, Role};
 /// Places among a run's cores. Workers get a core each for as long as there are any; spare cores
 /// go first to file I/O, then to the sources and the sink. A housekeeping core takes the file
 /// I/O, and its place follows the others.
+///
+/// A paced run's lone worker shares its core with the sources and the sink, so that no request
+/// waits for a hop between cores, or for a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Placement {
     pub files: usize,
@@ -16,16 +19,19 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub fn new(layout: &Layout, cores: usize, has_housekeeping: bool) -> Self {
+    pub fn new(layout: &Layout, cores: usize, has_housekeeping: bool, is_paced: bool) -> Self {
         let window_workers = layout.window_workers;
         let workers = window_workers + layout.pricer_stages();
-        let spare = cores.saturating_sub(workers).min(if has_housekeeping { 2 } else { 3 });
+        let is_together = is_paced && workers == 1;
+        let wanted = usize::from(!has_housekeeping) + if is_together { 0 } else { 2 };
+        let spare = cores.saturating_sub(workers).min(wanted);
         let cores_used = cores.min(spare + workers);
         // Without a spare core, all else goes to the last worker: quick pricers have time to spare.
         let (files, sources, sink) = match spare {
             0 if has_housekeeping => (cores_used, cores_used - 1, cores_used - 1),
             _ if has_housekeeping => (cores_used, 0, spare - 1),
             0 => (cores_used - 1, cores_used - 1, cores_used - 1),
+            1 if is_together => (0, 1, 1),
             1 => (0, 0, 0),
             2 => (0, 1, 1),
             _ => (0, 1, 2),
@@ -53,7 +59,7 @@ mod tests {
     fn places(window_workers: usize, pricers: usize, cores: usize, chores: bool) -> Vec<usize> {
         let layout =
             Layout { window_workers, pricers: Pricers::Separate(pricers), ..Layout::DEFAULT };
-        let placement = Placement::new(&layout, cores, chores);
+        let placement = Placement::new(&layout, cores, chores, false);
         let roles = [
             (Role::Source, 1),
             (Role::WindowWorker, window_workers),
@@ -73,6 +79,19 @@ mod tests {
         assert_eq!(places(2, 2, 2, false), [1, 1, 0, 1, 0, 1, 1, 1]);
         assert_eq!(places(1, 1, 4, false), [0, 1, 2, 3, 1, 0]);
         assert_eq!(places(1, 2, 64, false), [0, 1, 3, 4, 5, 2, 0]);
+    }
+
+    #[test]
+    fn a_paced_lone_worker_keeps_its_sources_and_sink() {
+        let layout = Layout { window_workers: 1, pricers: Pricers::Fused, ..Layout::DEFAULT };
+        for (cores, chores, want) in
+            [(1, false, [0, 0, 0, 0]), (8, false, [0, 1, 1, 1]), (8, true, [1, 0, 0, 0])]
+        {
+            let placement = Placement::new(&layout, cores, chores, true);
+            let stages =
+                [Role::Source, Role::WindowWorker, Role::Sink].map(|it| placement.of(it, 0));
+            assert_eq!([&[placement.files][..], &stages].concat(), want);
+        }
     }
 
     #[test]

@@ -17,7 +17,8 @@ pub(crate) struct Staffing<'a> {
 
 impl<'a> Staffing<'a> {
     fn placement(&self) -> Placement {
-        Placement::new(&self.layout, self.cores.numbers.len(), self.cores.housekeeping.is_some())
+        let has_housekeeping = self.cores.housekeeping.is_some();
+        Placement::new(&self.layout, self.cores.numbers.len(), has_housekeeping, self.is_paced)
     }
 
     pub fn cores_used(&self) -> &'a [usize] {

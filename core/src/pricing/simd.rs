@@ -75,6 +75,16 @@ impl SimdLevel {
         }
     }
 
+    /// The level that finishes so many problems soonest, when each takes one lane.
+    #[inline]
+    pub(super) fn for_problems(self, count: usize) -> Self {
+        match (self.0, count) {
+            #[cfg(all(target_arch = "x86_64", feature = "x86-simd"))]
+            (Level::Avx512(simd), ..=8) => Self(Level::Avx2(*simd)),
+            _ => self,
+        }
+    }
+
     /// Runs `kernel` compiled for this level.
     pub(super) fn run<K: pulp::WithSimd>(self, kernel: K) -> K::Output {
         use pulp::Simd;

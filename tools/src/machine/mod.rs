@@ -14,12 +14,14 @@ use tickgate_core::pipeline::{self, Fault, Layout, Pricers, Windows};
 use tickgate_core::record::Status;
 use tickgate_core::symbol::MAX_SYMBOLS;
 use tickgate_core::terms::Terms;
-use tickgate_core::tg::Columns;
+use tickgate_core::tg::{Columns, Contents};
 use tickgate_linux::{Error, Inputs, Outcome, Setup};
 
 const MAX_WORKERS: u64 = 256;
 /// Beyond this many, one window worker cannot keep quick pricers busy.
 const QUICK_PRICERS_MAX: usize = 2;
+/// Up to this many quick requests a second, one core answers sooner than two.
+const ONE_CORE_PACE_MAX: f64 = 1e6;
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Layout")]
@@ -89,7 +91,10 @@ impl Machine {
         let columns = columns | settings.pricing.method().columns();
         let slow_pricing = !terms.dividends.is_empty()
             || columns.has(Columns::EARLY_EXERCISE | Columns::IMPLIED_VOL | Columns::STD_ERROR);
-        let usual = self.layout(settings, slow_pricing, core_count);
+        let is_light = matches!(load, Load::Files { inputs, flow, .. }
+            if flow.pace.is_some_and(|pace| pace <= ONE_CORE_PACE_MAX)
+                && inputs.headers().iter().any(|it| it.contents == Contents::Requests));
+        let usual = self.layout(settings, slow_pricing, is_light, core_count);
         let (layout, max_symbols, panes, live_from_ns) = match load {
             Load::Files { inputs, flow, live_from_ns } => {
                 let panes = inputs.panes_needed(span, usual.window_workers);
@@ -159,7 +164,13 @@ impl Machine {
 
     /// Slow work gets a stage on every core. Quick work is bound by the hops between cores, so it
     /// gets few.
-    fn layout(&self, settings: &Settings, slow_pricing: bool, cores: usize) -> Layout {
+    fn layout(
+        &self,
+        settings: &Settings,
+        slow_pricing: bool,
+        is_light: bool,
+        cores: usize,
+    ) -> Layout {
         let every_core = cores.min(MAX_WORKERS as usize);
         let slow = settings.pricing.kernels == Kernels::Reference;
         let pricers = match self.pricers {
@@ -167,6 +178,7 @@ impl Machine {
             Some(count) => Pricers::Separate(count),
             None if self.fused || cores == 1 => Pricers::Fused,
             None if slow || slow_pricing => Pricers::Separate(every_core),
+            None if is_light => Pricers::Fused,
             None => Pricers::Separate((cores - 1).min(QUICK_PRICERS_MAX)),
         };
         let window_workers = self.window_workers.unwrap_or(if slow { every_core } else { 1 });

@@ -27,6 +27,7 @@ impl Plan<'_> {
         valuations: &mut [Valuation],
         scratch: &mut [f64],
     ) -> bool {
+        let simd = if self.simulation.is_some() { simd } else { simd.for_problems(problems.len()) };
         simd.run(Batch { plan: self, problems, valuations, scratch })
     }
 
