@@ -10,11 +10,13 @@ use super::{Keyed, Shape, Traffic};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::prefetch;
 use crate::sync::{AtomicBool, AtomicI64, AtomicU64, UnsafeCell};
+use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crossbeam_utils::CachePadded;
 
 /// The watermark of a closed lane.
 pub(super) const CLOSED: i64 = i64::MAX;
+const SECOND_LINE: usize = 64;
 
 #[repr(align(64))]
 struct Slot<T>(UnsafeCell<T>);
@@ -33,6 +35,8 @@ struct Published {
     tail: AtomicU64,
     watermark: AtomicI64,
     cut: AtomicBool,
+    /// Only a hint: see [`prefetch_slot`].
+    second_line: AtomicUsize,
 }
 
 pub(super) struct Lane<'m, T> {
@@ -60,6 +64,7 @@ impl<'m, T: Keyed> Lane<'m, T> {
                 tail: AtomicU64::new(0),
                 watermark: AtomicI64::new(i64::MIN),
                 cut: AtomicBool::new(false),
+                second_line: AtomicUsize::new(SECOND_LINE),
             }),
             slots: arena.slice_with(shape.lane_slots, |_, _| Ok(Slot(UnsafeCell::new(blank))))?,
             released: arena.slice_with(shape.readers, |_, _| Ok(AtomicU64::new(0).into()))?,
@@ -70,7 +75,8 @@ impl<'m, T: Keyed> Lane<'m, T> {
     pub fn sender(&'m self) -> Sender<'m, T> {
         assert!(!self.ends_taken[0].swap(true, Relaxed));
         let (published, slots, released) = (&*self.published, self.slots, self.released);
-        Sender { published, slots, released, tail: 0, next: 0, limit: slots.len() as u64 }
+        let (limit, second_line) = (slots.len() as u64, SECOND_LINE);
+        Sender { published, slots, released, tail: 0, next: 0, limit, second_line }
     }
 
     pub fn receiver(&'m self, reader: usize) -> Receiver<'m, T> {
@@ -85,6 +91,7 @@ impl<'m, T: Keyed> Lane<'m, T> {
             watermark: i64::MIN,
             least_key: i64::MIN,
             cut: false,
+            second_line: SECOND_LINE,
         }
     }
 }
@@ -99,13 +106,14 @@ fn slot_at<T>(slots: &[Slot<T>], position: u64) -> &UnsafeCell<T> {
     unsafe { &slots.get_unchecked(scattered as usize & (slots.len() - 1)).0 }
 }
 
-/// Prefetches a slot's first two lines: any later ones are seldom in use.
+/// Prefetches a slot's first two lines: any later ones are seldom in use. Where the second is not
+/// in use either, its offset is given as zero, so that it does not cross between the cores for nothing.
 #[inline(always)]
-fn prefetch_slot<T>(slots: &[Slot<T>], position: u64, hint: fn(*const u8)) {
+fn prefetch_slot<T>(slots: &[Slot<T>], position: u64, second_line: usize, hint: fn(*const u8)) {
     let start = core::ptr::from_ref(slot_at(slots, position)).cast::<u8>();
     hint(start);
     if size_of::<Slot<T>>() > 64 {
-        hint(start.wrapping_add(64));
+        hint(start.wrapping_add(second_line));
     }
 }
 
@@ -117,9 +125,15 @@ pub(super) struct Sender<'m, T> {
     tail: u64,
     next: u64,
     limit: u64,
+    second_line: usize,
 }
 
 impl<T> Sender<'_, T> {
+    pub fn expect_one_line(&mut self) {
+        self.second_line = 0;
+        self.published.second_line.store(0, Relaxed);
+    }
+
     /// Whether there is no slot to claim. It looks at the receivers only when it seems so.
     #[inline(always)]
     pub fn is_full(&mut self) -> bool {
@@ -129,7 +143,7 @@ impl<T> Sender<'_, T> {
             let slowest = self.released.iter().map(|position| position.load(Acquire)).min();
             self.limit = slowest.unwrap_or(self.tail) + self.slots.len() as u64;
             for position in self.next..self.limit.min(self.next + Slot::<T>::AHEAD) {
-                prefetch_slot(self.slots, position, prefetch::to_write);
+                prefetch_slot(self.slots, position, self.second_line, prefetch::to_write);
             }
         }
         self.next == self.limit
@@ -146,8 +160,9 @@ impl<T> Sender<'_, T> {
         if self.is_full() {
             return None;
         }
-        if self.next + Slot::<T>::AHEAD < self.limit {
-            prefetch_slot(self.slots, self.next + Slot::<T>::AHEAD, prefetch::to_write);
+        let ahead = self.next + Slot::<T>::AHEAD;
+        if ahead < self.limit {
+            prefetch_slot(self.slots, ahead, self.second_line, prefetch::to_write);
         }
         self.next += 1;
         // SAFETY: the slot lies between `tail` and `limit`, as in `claimed`.
@@ -198,9 +213,10 @@ pub(super) struct Receiver<'m, T> {
     watermark: i64,
     least_key: i64,
     cut: bool,
+    second_line: usize,
 }
 
-impl<T: Keyed> Receiver<'_, T> {
+impl<'m, T: Keyed> Receiver<'m, T> {
     /// The key of the next tuple, or without one the least key that the lane may still send.
     #[inline]
     pub fn least_key(&self) -> i64 {
@@ -219,7 +235,7 @@ impl<T: Keyed> Receiver<'_, T> {
 
     /// Offers `take` up to `limit` tuples. Gives how many it took, and whether it declined one.
     #[inline(always)]
-    pub fn read(&mut self, limit: usize, mut take: impl FnMut(&T) -> bool) -> (usize, bool) {
+    pub fn read(&mut self, limit: usize, take: &mut impl FnMut(&T) -> bool) -> (usize, bool) {
         let (start, slots, tail) = (self.next, self.slots, self.tail);
         let (mut next, end) = (start, tail.min(start.saturating_add(limit as u64)));
         let mut key = self.least_key;
@@ -230,7 +246,7 @@ impl<T: Keyed> Receiver<'_, T> {
                 break;
             }
             if next + Slot::<T>::AHEAD < tail {
-                prefetch_slot(slots, next + Slot::<T>::AHEAD, prefetch::to_read);
+                prefetch_slot(slots, next + Slot::<T>::AHEAD, self.second_line, prefetch::to_read);
             }
             // Shows loom that the slot was in use until now. It compiles to nothing.
             slot_at(slots, next).with(|_| ());
@@ -241,6 +257,13 @@ impl<T: Keyed> Receiver<'_, T> {
         ((next - start) as usize, next < end)
     }
 
+    #[inline(always)]
+    pub fn cursor(&mut self) -> Cursor<'_, 'm, T> {
+        let (next, key) = (self.next, self.least_key);
+        let slot = self.has_tuple().then(|| slot_at(self.slots, next));
+        Cursor { receiver: self, next, slot, key }
+    }
+
     /// Looks at what the sender has published, and says whether that gave a tuple or a higher key.
     #[inline]
     pub fn refresh(&mut self) -> bool {
@@ -248,8 +271,9 @@ impl<T: Keyed> Receiver<'_, T> {
         self.cut = self.published.cut.load(Acquire);
         self.watermark = self.published.watermark.load(Acquire);
         self.tail = self.published.tail.load(Acquire);
+        self.second_line = self.published.second_line.load(Relaxed);
         for position in self.next..self.tail.min(self.next + Slot::<T>::AHEAD) {
-            prefetch_slot(self.slots, position, prefetch::to_read);
+            prefetch_slot(self.slots, position, self.second_line, prefetch::to_read);
         }
         let before = self.least_key;
         self.find_least_key();
@@ -282,6 +306,46 @@ impl<T: Keyed> Receiver<'_, T> {
         // SAFETY: `refresh` saw `tail` pass this slot, so it is written. The sender keeps off it
         // until we release it, which the borrow of `self` puts after the last read.
         slot_at(self.slots, position).with(|tuple| unsafe { &*tuple })
+    }
+}
+
+/// A receiver's place while lanes take turns, which registers can hold. Dropping it moves the receiver.
+pub(super) struct Cursor<'a, 'm, T: Keyed> {
+    receiver: &'a mut Receiver<'m, T>,
+    next: u64,
+    /// The slot at `next`, if that is below the receiver's `tail`.
+    slot: Option<&'m UnsafeCell<T>>,
+    /// As [`Receiver::least_key`].
+    pub key: i64,
+}
+
+impl<T: Keyed> Cursor<'_, '_, T> {
+    #[inline(always)]
+    pub fn tuple(&self) -> Option<&T> {
+        // SAFETY: as in `Receiver::tuple_at`; nothing is released while the cursor lives.
+        self.slot.map(|slot| slot.with(|tuple| unsafe { &*tuple }))
+    }
+
+    /// Passes [`Self::tuple`], if there is one.
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        let Some(passed) = self.slot else { return };
+        let Receiver { slots, tail, watermark, second_line, .. } = *self.receiver;
+        // Shows loom that the slot was in use until now.
+        passed.with(|_| ());
+        if self.next + Slot::<T>::AHEAD < tail {
+            prefetch_slot(slots, self.next + Slot::<T>::AHEAD, second_line, prefetch::to_read);
+        }
+        self.next += 1;
+        self.slot = (self.next < tail).then(|| slot_at(slots, self.next));
+        self.key = self.tuple().map_or(self.key.max(watermark), T::key);
+    }
+}
+
+impl<T: Keyed> Drop for Cursor<'_, '_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        (self.receiver.next, self.receiver.least_key) = (self.next, self.key);
     }
 }
 

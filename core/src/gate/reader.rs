@@ -37,11 +37,17 @@ impl<'m, T: Keyed> Reader<'m, T> {
     pub fn read(&mut self, limit: usize, mut take: impl FnMut(&T) -> bool) -> Batch {
         let mut batch = Batch { taken: 0, pause: None };
         while batch.taken < limit {
-            // Lanes mostly take turns, so only a lane that is alone is read in runs.
-            let run = if self.lanes.len() == 1 { limit - batch.taken } else { 1 };
-            let lane = &mut self.lanes[self.first_lane()];
+            let (first, most) = (self.first_lane(), limit - batch.taken);
+            let lane = &mut self.lanes[first];
             if lane.has_tuple() {
-                let (taken, declined) = lane.read(run, &mut take);
+                let (taken, declined) = match &mut *self.lanes {
+                    [one, other] => read_two(one, other, most, &mut take),
+                    // Many lanes mostly take turns, so only one that is alone is read in runs.
+                    lanes => {
+                        let run = if lanes.len() == 1 { most } else { 1 };
+                        lanes[first].read(run, &mut take)
+                    }
+                };
                 batch.taken += taken;
                 if declined {
                     break;
@@ -71,10 +77,29 @@ impl<'m, T: Keyed> Reader<'m, T> {
     /// The lane with the least (key, lane), be that a tuple's or a watermark's.
     #[inline]
     fn first_lane(&self) -> usize {
-        if let [first, second] = &*self.lanes {
-            return usize::from(second.least_key() < first.least_key());
-        }
         let keys = self.lanes.iter().map(Receiver::least_key).zip(0..);
         keys.min_by_key(|(key, _)| *key).map_or(0, |(_, lane)| lane)
     }
+}
+
+/// As [`Receiver::read`], for the usual pair of a market and its requests.
+#[inline(always)]
+fn read_two<T: Keyed>(
+    first: &mut Receiver<T>,
+    second: &mut Receiver<T>,
+    limit: usize,
+    take: &mut impl FnMut(&T) -> bool,
+) -> (usize, bool) {
+    let (mut first, mut second) = (first.cursor(), second.cursor());
+    for taken in 0..limit {
+        let is_second = second.key < first.key;
+        let Some(tuple) = (if is_second { second.tuple() } else { first.tuple() }) else {
+            return (taken, false);
+        };
+        if !take(tuple) {
+            return (taken, true);
+        }
+        if is_second { second.advance() } else { first.advance() }
+    }
+    (limit, false)
 }

@@ -78,6 +78,11 @@ impl<'m, T: Keyed> Writer<'m, T> {
         self.sender.is_full()
     }
 
+    /// Says that both ends will touch only the first cache line of each tuple.
+    pub(crate) fn expect_one_line(&mut self) {
+        self.sender.expect_one_line();
+    }
+
     pub(crate) fn traffic(&self) -> Traffic {
         self.sender.traffic()
     }

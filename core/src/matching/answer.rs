@@ -3,7 +3,7 @@
 use super::{Reprice, Snapshot};
 use crate::record::{ABSENT, Contract, Kind, Priced, Status, Tick, present};
 use crate::terms::Terms;
-use crate::volatility::Print;
+use crate::volatility::{Print, is_positive};
 
 /// The records that set the spot, feed the volatility and reprice the book.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,10 +113,4 @@ impl Rules {
             }
         }
     }
-}
-
-/// Above zero and finite. Written with `is_finite`, it compiles to twenty instructions.
-#[inline]
-fn is_positive(value: f64) -> bool {
-    value.to_bits().wrapping_sub(1) < f64::MAX.to_bits()
 }

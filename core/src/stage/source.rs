@@ -34,11 +34,14 @@ pub(crate) struct Source<'m> {
 impl<'m> Source<'m> {
     pub fn new(
         blocks: Emptier<'m>,
-        out: Writer<'m, Event>,
+        mut out: Writer<'m, Event>,
         record_lines: usize,
         timing: Timing,
         stop: &'m AtomicBool,
     ) -> Self {
+        if record_lines == 1 && matches!(timing, Timing::Unstamped) {
+            out.expect_one_line();
+        }
         let (lines_sent, records_paced, first_due_ns) = (0, 0, None);
         Self { blocks, out, record_lines, timing, stop, lines_sent, records_paced, first_due_ns }
     }

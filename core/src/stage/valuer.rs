@@ -13,6 +13,7 @@ pub(crate) struct Valuer<'m> {
     terms: Terms<'m>,
     record_lines: usize,
     valuations: [Valuation; BATCH],
+    paces: [VariancePace; BATCH],
     dividends: [Dividend; MAX_DIVIDENDS],
 }
 
@@ -20,12 +21,19 @@ impl<'m> Valuer<'m> {
     pub fn new(pricer: &'m mut (dyn Pricer + Send), terms: Terms<'m>, record_lines: usize) -> Self {
         let valuations = [Valuation::refused(Status::Invalid); BATCH];
         let dividends = [Dividend { years: 0.0, amount: 0.0 }; MAX_DIVIDENDS];
-        Self { pricer, terms, record_lines, valuations, dividends }
+        Self {
+            pricer,
+            terms,
+            record_lines,
+            valuations,
+            paces: [VariancePace::EVEN; BATCH],
+            dividends,
+        }
     }
 
     pub(super) fn price_staged(&mut self, lane: &mut Writer<Priced>) {
         let mut problems = heapless::Vec::<Problem, BATCH>::new();
-        let (mut slots, mut paces) = ([0; BATCH], [VariancePace::EVEN; BATCH]);
+        let mut slots = [0; BATCH];
         let has_tables = !(self.terms.dividends.is_empty() && self.terms.sessions.is_empty());
         for slot in 0..lane.staged_len() {
             let result = lane.staged(slot);
@@ -37,7 +45,7 @@ impl<'m> Valuer<'m> {
             }
             let problem = if has_tables {
                 let Some((problem, pace)) = self.restate_or_price(result) else { continue };
-                paces[problems.len()] = pace;
+                self.paces[problems.len()] = pace;
                 problem
             } else if self.record_lines > 2 {
                 plain_problem(result)
@@ -52,7 +60,7 @@ impl<'m> Valuer<'m> {
         self.pricer.price(&problems, valuations);
         for (index, valuation) in valuations.iter_mut().enumerate() {
             if has_tables {
-                paces[index].undo(&problems[index], valuation);
+                self.paces[index].undo(&problems[index], valuation);
             }
             record(valuation, lane.staged(slots[index].into()), self.record_lines);
         }

@@ -53,9 +53,11 @@ impl<E: Estimator> Stage for WindowWorker<'_, E> {
         let batch = if !matcher.book.is_empty() && self.stop.load(Relaxed) {
             Batch { taken: 0, pause: Some(Pause::Cut) }
         } else {
-            self.events.read(matcher.answers.out.budget(), |event| {
-                matcher.take(event).inspect_err(|why| fault = Some(*why)) == Ok(true)
-            })
+            self.events.read(
+                matcher.answers.out.budget(),
+                #[inline(always)]
+                |event| matcher.take(event).inspect_err(|why| fault = Some(*why)) == Ok(true),
+            )
         };
         fault.map_or(Ok(()), Err)?;
         let Answers { out, next_seq, .. } = &mut matcher.answers;
@@ -65,7 +67,7 @@ impl<E: Estimator> Stage for WindowWorker<'_, E> {
 
 impl<E: Estimator> Matcher<'_, E> {
     /// Handles `event`, unless a result has to wait for room. It is then offered again.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, event: &Event) -> Result<bool, Fault> {
         let head = event.head();
         if !head.kind.is_tick() && head.kind != Kind::REQUEST {
@@ -114,7 +116,7 @@ impl<E: Estimator> Matcher<'_, E> {
         self.conditions.as_ref().map_or(best, |conditions| conditions.best_status(symbol).min(best))
     }
 
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, event: &Event) -> Result<(), Fault> {
         let symbol = event.head().symbol;
         let Some(print) = self.answers.rules.print(event.tick()) else { return Ok(()) };
@@ -145,6 +147,7 @@ impl<E: Estimator> Matcher<'_, E> {
     }
 
     /// Goes on with the trade's repricing, and says whether it is finished.
+    #[inline(never)]
     fn reprice(&mut self, trade: &Event) -> bool {
         let best = self.best_status(trade.head().symbol);
         let Some(cursor) = &mut self.repricing else { return true };
@@ -177,24 +180,28 @@ impl Answers<'_> {
     ) -> bool {
         let (head, record_lines) = (cause.head(), self.out.record_lines);
         let staged = self.next_seq < self.first_seq
-            || self.out.stage(|result| {
-                let contract = request.contract();
-                self.rules.answer(
-                    (head.time_ns, head.symbol),
-                    &contract,
-                    snapshot,
-                    &self.terms,
-                    result,
-                );
-                result.set_status(result.status().min(best_status));
-                result.set_place_in_book(place_in_book);
-                (result.seq, result.start_ns) = (self.next_seq, cause.start_ns);
-                if record_lines > 2 {
-                    result.lines_mut()[2..].copy_from_slice(&Priced::BLANK.lines()[2..]);
-                    result.id = request.id;
-                    result.market_price = contract.market_price.and_then(present).unwrap_or(ABSENT);
-                }
-            });
+            || self.out.stage(
+                #[inline(always)]
+                |result| {
+                    let contract = request.contract();
+                    self.rules.answer(
+                        (head.time_ns, head.symbol),
+                        &contract,
+                        snapshot,
+                        &self.terms,
+                        result,
+                    );
+                    result.set_status(result.status().min(best_status));
+                    result.set_place_in_book(place_in_book);
+                    (result.seq, result.start_ns) = (self.next_seq, cause.start_ns);
+                    if record_lines > 2 {
+                        result.lines_mut()[2..].copy_from_slice(&Priced::BLANK.lines()[2..]);
+                        result.id = request.id;
+                        result.market_price =
+                            contract.market_price.and_then(present).unwrap_or(ABSENT);
+                    }
+                },
+            );
         self.next_seq += u64::from(staged);
         staged
     }

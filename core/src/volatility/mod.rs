@@ -39,9 +39,14 @@ impl Estimate {
     /// The estimate for a variance, unless that is zero, less, or not finite.
     #[inline]
     pub fn from_variance(variance: f64, warming: bool) -> Option<Self> {
-        (variance > 0.0 && variance.is_finite())
-            .then(|| Self { vol: libm::sqrt(variance), warming })
+        is_positive(variance).then(|| Self { vol: libm::sqrt(variance), warming })
     }
+}
+
+/// Above zero and finite. Written with `is_finite`, it compiles to twenty instructions.
+#[inline]
+pub(crate) fn is_positive(value: f64) -> bool {
+    value.to_bits().wrapping_sub(1) < f64::MAX.to_bits()
 }
 
 /// Turns a symbol's trades into a volatility. The engine keeps the sliding windows.

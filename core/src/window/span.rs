@@ -42,6 +42,17 @@ impl Span {
 
     #[inline]
     pub(crate) fn reach(&self, time_ns: i64) -> Reach {
+        // Since the epoch, nothing below can overflow or round the wrong way.
+        if let Ok(time_ns) = u64::try_from(time_ns) {
+            let (last, into_ns) =
+                (time_ns / self.advance_ns as u64, time_ns % self.advance_ns as u64);
+            let early = (into_ns as i64) < self.remainder_ns;
+            return Reach {
+                ended: last as i64 - self.advances - i64::from(early),
+                last: last as i64,
+            };
+        }
+        core::hint::cold_path();
         let last = time_ns.div_euclid(self.advance_ns);
         let early = time_ns.rem_euclid(self.advance_ns) < self.remainder_ns;
         Reach { ended: last.saturating_sub(self.advances + i64::from(early)), last }
