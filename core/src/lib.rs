@@ -40,6 +40,7 @@ pub mod feed;
 pub mod gate;
 mod matching;
 pub mod pipeline;
+mod poll;
 mod pool;
 mod prefetch;
 pub mod pricing;

@@ -15,6 +15,7 @@ const STACK_TOUCHED_BYTES: usize = 256 << 10;
 
 /// What a thread does when none of its stages has work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Idle {
     /// Polls on. The lowest latency, for cores that nothing else needs.
     Spin,

@@ -64,7 +64,7 @@ pub enum Pause {
     Waiting,
     /// Every writer has closed, and every tuple has been read.
     Ended,
-    /// A writer [cut](Writer::cut) the stream, and every tuple before the cut has been read.
+    /// A writer cut the stream, and every tuple before the cut has been read.
     Cut,
 }
 

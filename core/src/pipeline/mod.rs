@@ -26,7 +26,8 @@ pub use crate::fault::Fault;
 #[doc(inline)]
 pub use crate::gate::{Pause, Traffic};
 pub use crate::matching::{Reprice, Rules, Spot, Windows};
-pub use crate::stage::{Clock, Progress, Stage};
+pub use crate::poll::Progress;
+pub use crate::stage::{Clock, Stage};
 pub use crate::window::Span;
 pub use config::{Config, Layout, Pricers};
 pub use wiring::{Memory, Parts, Pipeline, Role, Task};

@@ -6,8 +6,8 @@ use super::timers::{Timer, Timers, bits};
 use super::{Node, Output, Plan, Room, Status};
 use crate::arena::{Arena, OutOfMemory};
 use crate::gate::{Keyed, Pause, Reader, Writer};
+use crate::poll::{POLL_TUPLES, Progress};
 use crate::record::{ABSENT, Event};
-use crate::stage::{POLL_TUPLES, Progress};
 
 /// A row of one of a query's outputs.
 #[derive(Clone, Copy, Debug)]

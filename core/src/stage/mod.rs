@@ -23,34 +23,13 @@ pub(crate) use worker::{Answers, Matcher, WindowWorker};
 
 use crate::fault::Fault;
 use crate::gate::{Keyed, Traffic};
+pub(crate) use crate::poll::{POLL_TUPLES, Progress};
 use crate::record::{Event, Line};
-
-/// The most tuples that a stage takes in one poll.
-pub(crate) const POLL_TUPLES: usize = 256;
 
 /// Where stages get the time, for pacing and latency. It changes no result.
 pub trait Clock {
     /// Nanoseconds from any fixed moment. It never falls, and is the same on every core.
     fn now_ns(&self) -> i64;
-}
-
-/// What a poll came to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum Progress {
-    /// There was nothing to do.
-    Idle,
-    /// Something moved.
-    Worked,
-    /// The stage has finished, and must not be polled again.
-    Done,
-}
-
-impl Progress {
-    #[inline]
-    fn of(worked: bool) -> Self {
-        if worked { Self::Worked } else { Self::Idle }
-    }
 }
 
 /// One step of a pipeline.

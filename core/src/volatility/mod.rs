@@ -6,8 +6,13 @@ mod realized;
 
 pub(crate) use history::Histories;
 pub use history::History;
-pub use price_stddev::{Moments, PriceStddev};
-pub use realized::{Bookings, DecayedBookings, Ewma, Realized};
+pub use realized::{Ewma, Realized};
+
+#[doc(hidden)]
+pub use {
+    price_stddev::{Moments, PriceStddev},
+    realized::{Bookings, DecayedBookings},
+};
 
 use crate::window::Merge;
 use bytemuck::{Pod, Zeroable};

@@ -77,6 +77,7 @@ impl Reader {
     }
 
     /// For a journal without an ending, the bytes after its last whole block.
+    #[doc(hidden)]
     pub fn torn_bytes(&self) -> Option<u64> {
         self.torn_bytes
     }
@@ -113,6 +114,7 @@ impl Reader {
     }
 
     /// Gives the symbols other names from here on. Two may get the same one.
+    #[doc(hidden)]
     pub fn rename_symbols(&mut self, mut rename: impl FnMut(Name) -> Name) {
         Arc::make_mut(&mut self.symbols)
             .iter_mut()
@@ -125,6 +127,7 @@ impl Reader {
     }
 
     /// A hash of the checksums of the blocks that are still to be read, found without reading them.
+    #[doc(hidden)]
     pub fn fingerprint(&self) -> Result<u64, Error> {
         let mut frames = self.frames.clone();
         let mut hash = xxhash_rust::xxh3::xxh3_64(&self.header.encode().0);
@@ -137,6 +140,7 @@ impl Reader {
     }
 
     /// No stretch of `span_ns` has more records than this. It reads only the start of each block.
+    #[doc(hidden)]
     pub fn most_records_within(&self, span_ns: u64) -> Result<u64, Error> {
         let (mut frames, mut blocks) = (self.frames.clone(), VecDeque::<(i64, u64)>::new());
         let (mut records, mut most) = (0, 0);
