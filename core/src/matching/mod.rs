@@ -105,7 +105,7 @@ impl<'m, E: Estimator> Market<'m, E> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, symbol: u32, print: Print) -> Result<(), Fault> {
         match self {
             Self::Fast(market) => market.observe(symbol, print),

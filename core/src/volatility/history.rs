@@ -79,7 +79,7 @@ impl<'m> Histories<'m> {
         archive.values(self.extents)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(&mut self, symbol: usize) -> History<'_> {
         let ring = &mut self.rings[symbol * self.ring_len..][..self.ring_len];
         History { ring, extent: &mut self.extents[symbol] }

@@ -97,7 +97,7 @@ impl<S: Copy> Window<S> {
     }
 
     /// Adds a value, once the window has moved all the way to `reach.ended`.
-    #[inline]
+    #[inline(always)]
     pub fn add<M: Merge<Summary = S>>(&mut self, reach: Reach, summary: S, merge: &M) {
         debug_assert_eq!(self.index, reach.ended);
         // Where windows are shorter than their advance, some values fall between them.

@@ -50,7 +50,7 @@ impl<S: Copy> Queue<S> {
         self.oldest_leaves_at
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn summary<M: Merge<Summary = S>>(&self, panes: &Panes<S>, merge: &M) -> S {
         let rest = merge.merge(&self.full_total, &self.open_total);
         match self.draining {
@@ -68,7 +68,7 @@ impl<S: Copy> Queue<S> {
     }
 
     /// Changes nothing if it fails.
-    #[inline]
+    #[inline(always)]
     pub fn push<M: Merge<Summary = S>>(
         &mut self,
         pane: Pane<S>,
@@ -86,7 +86,7 @@ impl<S: Copy> Queue<S> {
     }
 
     /// Drops the oldest pane, of which there must be one.
-    #[inline]
+    #[inline(always)]
     pub fn pop<M: Merge<Summary = S>>(&mut self, panes: &mut Panes<S>, merge: &M) {
         if self.draining == NIL {
             self.start_draining(panes, merge);

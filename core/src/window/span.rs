@@ -40,7 +40,7 @@ impl Span {
         self.advances as usize + (self.remainder_ns > 0) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reach(&self, time_ns: i64) -> Reach {
         // Since the epoch, nothing below can overflow or round the wrong way.
         if let Ok(time_ns) = u64::try_from(time_ns) {
