@@ -27,3 +27,13 @@ pub(crate) fn to_read<T>(address: *const T) {
 pub(crate) fn to_write<T>(address: *const T) {
     hint!("prefetchw [{}]", "prfm pstl1keep, [{}]", address);
 }
+
+/// Asks for the lines of `value`, or of its first kilobyte, to read them.
+#[inline(always)]
+pub(crate) fn all_of<T: ?Sized>(value: &T) {
+    let (start, bytes) = (core::ptr::from_ref(value).cast::<u8>(), size_of_val(value).min(1024));
+    if bytes > 0 {
+        (0..bytes).step_by(64).for_each(|offset| to_read(start.wrapping_add(offset)));
+        to_read(start.wrapping_add(bytes - 1));
+    }
+}

@@ -235,7 +235,7 @@ impl<'m, T: Keyed> Receiver<'m, T> {
 
     /// Offers `take` up to `limit` tuples. Gives how many it took, and whether it declined one.
     #[inline(always)]
-    pub fn read(&mut self, limit: usize, take: &mut impl FnMut(&T) -> bool) -> (usize, bool) {
+    pub fn read(&mut self, limit: usize, mut take: impl FnMut(&T) -> bool) -> (usize, bool) {
         let (start, slots, tail) = (self.next, self.slots, self.tail);
         let (mut next, end) = (start, tail.min(start.saturating_add(limit as u64)));
         let mut key = self.least_key;
@@ -324,6 +324,14 @@ impl<T: Keyed> Cursor<'_, '_, T> {
     pub fn tuple(&self) -> Option<&T> {
         // SAFETY: as in `Receiver::tuple_at`; nothing is released while the cursor lives.
         self.slot.map(|slot| slot.with(|tuple| unsafe { &*tuple }))
+    }
+
+    /// A tuple a few places on, whose own prefetch has had time to arrive.
+    #[inline(always)]
+    pub fn later(&self) -> Option<&T> {
+        let position = self.next + 8;
+        // SAFETY: `position` is above the receiver's `next`, and below its `tail`.
+        (position < self.receiver.tail).then(|| unsafe { self.receiver.tuple_at(position) })
     }
 
     /// Passes [`Self::tuple`], if there is one.

@@ -35,6 +35,20 @@ impl<'m, T: Keyed> Reader<'m, T> {
     /// those taken. A tuple that `take` declines ends the batch, and is the first of the next.
     #[inline]
     pub fn read(&mut self, limit: usize, mut take: impl FnMut(&T) -> bool) -> Batch {
+        self.read_foreseeing(
+            limit,
+            #[inline(always)]
+            |tuple, _| take(tuple),
+        )
+    }
+
+    /// As [`Self::read`]. `take` may also be shown a later tuple, to prefetch what that will need.
+    #[inline(always)]
+    pub(crate) fn read_foreseeing(
+        &mut self,
+        limit: usize,
+        mut take: impl FnMut(&T, Option<&T>) -> bool,
+    ) -> Batch {
         let mut batch = Batch { taken: 0, pause: None };
         while batch.taken < limit {
             let (first, most) = (self.first_lane(), limit - batch.taken);
@@ -45,7 +59,11 @@ impl<'m, T: Keyed> Reader<'m, T> {
                     // Many lanes mostly take turns, so only one that is alone is read in runs.
                     lanes => {
                         let run = if lanes.len() == 1 { most } else { 1 };
-                        lanes[first].read(run, &mut take)
+                        lanes[first].read(
+                            run,
+                            #[inline(always)]
+                            |tuple| take(tuple, None),
+                        )
                     }
                 };
                 batch.taken += taken;
@@ -88,15 +106,18 @@ fn read_two<T: Keyed>(
     first: &mut Receiver<T>,
     second: &mut Receiver<T>,
     limit: usize,
-    take: &mut impl FnMut(&T) -> bool,
+    take: &mut impl FnMut(&T, Option<&T>) -> bool,
 ) -> (usize, bool) {
     let (mut first, mut second) = (first.cursor(), second.cursor());
     for taken in 0..limit {
         let is_second = second.key < first.key;
-        let Some(tuple) = (if is_second { second.tuple() } else { first.tuple() }) else {
-            return (taken, false);
+        let (tuple, later) = if is_second {
+            (second.tuple(), second.later())
+        } else {
+            (first.tuple(), first.later())
         };
-        if !take(tuple) {
+        let Some(tuple) = tuple else { return (taken, false) };
+        if !take(tuple, later) {
             return (taken, true);
         }
         if is_second { second.advance() } else { first.advance() }

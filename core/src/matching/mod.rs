@@ -116,6 +116,14 @@ impl<'m, E: Estimator> Market<'m, E> {
         }
     }
 
+    /// Says that `symbol`, which may be any number, will come up soon.
+    #[inline(always)]
+    pub fn foresee(&mut self, symbol: u32) {
+        if let Self::Fast(market) = self {
+            market.foresee(symbol);
+        }
+    }
+
     /// Gives up the window of a symbol whose `print` found the pool full, and takes the print.
     #[cold]
     pub fn shed(&mut self, symbol: u32, print: Print) -> Result<(), Fault> {

@@ -4,6 +4,7 @@ use super::{Share, Snapshot, Windows};
 use crate::archive::{Archive, BadState};
 use crate::arena::{Arena, OutOfMemory, total};
 use crate::fault::Fault;
+use crate::prefetch;
 use crate::volatility::{Estimate, Estimator, Histories, Print};
 use crate::window::{Panes, Span, Window};
 use bytemuck::Pod;
@@ -44,6 +45,8 @@ pub(crate) struct Sharded<'m, E: Estimator> {
     panes: Panes<'m, E::Summary>,
     trades_until_sweep: u32,
     next_swept: usize,
+    /// The symbols whose state is on its way, oldest first.
+    foreseen: [u32; 4],
 }
 
 impl<'m, E: Estimator> Sharded<'m, E> {
@@ -78,6 +81,7 @@ impl<'m, E: Estimator> Sharded<'m, E> {
             panes: Panes::new(arena, windows.panes, symbols, E::EMPTY)?,
             trades_until_sweep: SWEEP_EVERY_TRADES,
             next_swept: 0,
+            foreseen: [0; 4],
         })
     }
 
@@ -109,6 +113,18 @@ impl<'m, E: Estimator> Sharded<'m, E> {
             self.sweep(self.next_swept, reach.ended, SWEEP_PANES);
         }
         Ok(())
+    }
+
+    /// Prefetches the symbol's state, and the panes that an earlier one's state points to.
+    pub fn foresee(&mut self, symbol: u32) {
+        let Some(own) = self.own_index(symbol).filter(|own| *own < self.symbols.len()) else {
+            return;
+        };
+        prefetch::all_of(&self.symbols[own]);
+        prefetch::all_of(self.histories.ring(own));
+        let [arrived, rest @ ..] = self.foreseen;
+        self.foreseen = [rest[0], rest[1], rest[2], own as u32];
+        self.symbols[arrived as usize].window.prefetch_ends(&self.panes);
     }
 
     pub fn drop_window(&mut self, symbol: u32, time_ns: i64) {

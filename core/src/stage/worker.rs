@@ -9,6 +9,9 @@ use crate::terms::Terms;
 use crate::volatility::{Estimator, Print};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+/// The state of this many symbols stays in a core's own caches, and needs no prefetching.
+const CACHED_SYMBOLS: usize = 512;
+
 pub(crate) struct WindowWorker<'m, E: Estimator> {
     pub events: Reader<'m, Event>,
     pub matcher: Matcher<'m, E>,
@@ -49,14 +52,20 @@ impl<E: Estimator> Stage for WindowWorker<'_, E> {
 
     fn poll(&mut self, _: &dyn Clock) -> Result<Progress, Fault> {
         let (matcher, mut fault) = (&mut self.matcher, None);
+        let is_wide = matcher.max_symbols > CACHED_SYMBOLS;
         // A lane of trades against a large book could take hours to drain.
         let batch = if !matcher.book.is_empty() && self.stop.load(Relaxed) {
             Batch { taken: 0, pause: Some(Pause::Cut) }
         } else {
-            self.events.read(
+            self.events.read_foreseeing(
                 matcher.answers.out.budget(),
                 #[inline(always)]
-                |event| matcher.take(event).inspect_err(|why| fault = Some(*why)) == Ok(true),
+                |event, later| {
+                    if is_wide && let Some(later) = later {
+                        matcher.market.foresee(later.head().symbol);
+                    }
+                    matcher.take(event).inspect_err(|why| fault = Some(*why)) == Ok(true)
+                },
             )
         };
         fault.map_or(Ok(()), Err)?;

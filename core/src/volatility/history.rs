@@ -79,6 +79,11 @@ impl<'m> Histories<'m> {
         archive.values(self.extents)
     }
 
+    #[inline]
+    pub fn ring(&self, symbol: usize) -> &[Print] {
+        &self.rings[symbol * self.ring_len..][..self.ring_len]
+    }
+
     #[inline(always)]
     pub fn of(&mut self, symbol: usize) -> History<'_> {
         let ring = &mut self.rings[symbol * self.ring_len..][..self.ring_len];

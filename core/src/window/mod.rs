@@ -117,6 +117,11 @@ impl<S: Copy> Window<S> {
         }
     }
 
+    #[inline]
+    pub fn prefetch_ends(&self, panes: &Panes<S>) {
+        self.queue.prefetch_ends(panes);
+    }
+
     /// Whether moving to window `index` would free a pane.
     #[inline]
     pub fn has_expired_panes(&self, index: i64) -> bool {

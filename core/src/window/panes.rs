@@ -103,10 +103,7 @@ impl<'m, S: Copy> Panes<'m, S> {
     /// Starts fetching a chunk, which the processor cannot foresee.
     #[inline]
     pub(super) fn prefetch(&self, chunk: u32) {
-        let start = core::ptr::from_ref(&self.0[chunk]).cast::<u8>();
-        for offset in (0..size_of::<Chunk<S>>() + 63).step_by(64) {
-            prefetch::to_read(start.wrapping_add(offset));
-        }
+        prefetch::all_of(&self.0[chunk]);
     }
 }
 

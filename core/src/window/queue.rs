@@ -10,6 +10,7 @@ use super::panes::{CHUNK_PANES, Pane, Panes};
 use super::{Merge, PanesFull};
 use crate::archive::{Archive, BadState};
 use crate::pool::NIL;
+use crate::prefetch;
 use bytemuck::Pod;
 
 #[derive(Clone, Copy)]
@@ -64,6 +65,15 @@ impl<S: Copy> Queue<S> {
         if self.open != NIL {
             panes.give_back(self.oldest_chunk(), self.open);
             *self = Self::new(empty);
+        }
+    }
+
+    /// Starts fetching what the next push and the next pop will touch.
+    #[inline]
+    pub fn prefetch_ends(&self, panes: &Panes<S>) {
+        if self.open != NIL {
+            prefetch::to_write(panes.pane(self.open, self.open_len));
+            prefetch::to_read(&panes.pane(self.oldest_chunk(), self.drained + 1).leaves_at);
         }
     }
 
