@@ -11,6 +11,9 @@ const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
 const ZIP: &[u8] = b"PK\x03\x04";
 const MAGIC_BYTES: u64 = 8;
+/// What a packed file may grow to on the disk. Real `.tg` files shrink some twenty times.
+const UNPACKED_RATIO_MAX: u64 = 200;
+const UNPACKED_BYTES_ALWAYS: u64 = 64 << 20;
 
 /// A stream of bytes: a file, standard input or a member of an archive.
 pub struct Source<'a> {
@@ -20,6 +23,8 @@ pub struct Source<'a> {
     pub file_names: Vec<String>,
     /// The regular file that holds just these bytes, if one does.
     path: Option<PathBuf>,
+    /// The size of the regular file that they come from, packed or not.
+    file_bytes: Option<u64>,
     bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read + Send + 'a>>,
 }
 
@@ -39,6 +44,7 @@ pub fn for_each(
         return read(source.decompressed()?);
     }
     let (name, file_names) = (source.name.clone(), source.file_names.clone());
+    let file_bytes = source.file_bytes;
     let unreadable = || format!("cannot read the zip archive {name}");
     // An archive's directory is at its end, which a pipe cannot seek.
     let file = source.into_file()?;
@@ -55,7 +61,7 @@ pub fn for_each(
         if member.is_file() && !is_packaging(file_name) {
             let name = format!("{name} ({})", member_path.escape_debug());
             let file_names = [&[file_name.to_owned()], &file_names[..]].concat();
-            read(Source::new(name, file_names, member)?.decompressed()?)?;
+            read(Source { file_bytes, ..Source::new(name, file_names, member)? }.decompressed()?)?;
             members += 1;
         }
     }
@@ -95,7 +101,8 @@ impl Source<'static> {
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
         let source = Self::new(name, file_name.into_iter().collect(), Counted(file, bar.clone()))?;
-        Ok(Self { path: path.is_file().then(|| path.to_owned()), ..source })
+        let file_bytes = path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        Ok(Self { path: file_bytes.map(|_| path.to_owned()), file_bytes, ..source })
     }
 }
 
@@ -108,7 +115,8 @@ impl<'a> Source<'a> {
         let mut magic = Vec::new();
         let peeked = bytes.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic);
         peeked.with_context(|| format!("cannot read {name}"))?;
-        Ok(Self { name, file_names, path: None, bytes: Cursor::new(magic).chain(Box::new(bytes)) })
+        let bytes = Cursor::new(magic).chain(Box::new(bytes) as Box<dyn Read + Send>);
+        Ok(Self { name, file_names, path: None, file_bytes: None, bytes })
     }
 
     /// Whether its first bytes, of at most eight, are `magic`.
@@ -131,12 +139,24 @@ impl<'a> Source<'a> {
             return File::open(path).with_context(|| format!("cannot read {}", self.name));
         }
         let mut file = temporary_file()?;
-        io::copy(&mut self.bytes, &mut file).map_err(|error| {
-            let full = error.kind() == io::ErrorKind::StorageFull;
-            let what =
-                if full { temporary_file_advice() } else { format!("cannot read {}", self.name) };
-            anyhow::Error::new(error).context(what)
-        })?;
+        let most_bytes = self.file_bytes.map_or(u64::MAX, |packed| {
+            packed.saturating_mul(UNPACKED_RATIO_MAX).max(UNPACKED_BYTES_ALWAYS)
+        });
+        let copied =
+            io::copy(&mut self.bytes.by_ref().take(most_bytes), &mut file).map_err(|error| {
+                let full = error.kind() == io::ErrorKind::StorageFull;
+                let what = if full {
+                    temporary_file_advice()
+                } else {
+                    format!("cannot read {}", self.name)
+                };
+                anyhow::Error::new(error).context(what)
+            })?;
+        ensure!(
+            copied < most_bytes,
+            "{} unpacks to {UNPACKED_RATIO_MAX} times its size or more: if you trust it, unpack it first",
+            self.name
+        );
         file.rewind()?;
         Ok(file)
     }
@@ -154,13 +174,14 @@ impl<'a> Source<'a> {
     }
 
     fn decompressed(self) -> Result<Self> {
-        if self.starts_with(GZIP) {
+        let unpacked = if self.starts_with(GZIP) {
             Self::new(self.name, self.file_names, flate2::read::MultiGzDecoder::new(self.bytes))
         } else if self.starts_with(ZSTD) {
             Self::new(self.name, self.file_names, zstd::Decoder::new(self.bytes)?)
         } else {
-            Ok(self)
-        }
+            return Ok(self);
+        };
+        Ok(Self { file_bytes: self.file_bytes, ..unpacked? })
     }
 }
 
@@ -189,5 +210,22 @@ impl Read for Counted {
 impl Seek for Counted {
     fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
         self.0.seek(position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_unpacks_beyond_the_limit_is_refused() {
+        let unpack = |bytes| {
+            let packed = tempfile::NamedTempFile::new().unwrap();
+            zstd::stream::copy_encode(io::repeat(0).take(bytes), &packed, 1).unwrap();
+            Source::only(packed.path()).unwrap().into_file()
+        };
+        assert_eq!(unpack(1 << 20).unwrap().metadata().unwrap().len(), 1 << 20);
+        let refusal = unpack(UNPACKED_BYTES_ALWAYS + 1).unwrap_err().to_string();
+        assert!(refusal.contains("unpacks to 200 times its size"), "{refusal}");
     }
 }
