@@ -55,6 +55,12 @@ fn a_time_of_day_applies_to_each_day_across_a_change_of_clocks() {
     ] {
         assert_eq!(numbers(&tickgate, &format!("a.csv {flags}"), "price"), prices, "{flags}");
     }
+    for (from, is_in_doubt) in
+        [("2024-03-09", true), ("2024-03-09T00:00Z", false), ("2024-03-09 --tz UTC", false)]
+    {
+        let said = tickgate.ok(&format!("generate a.csv --from {from} -o /dev/null")).stderr;
+        assert_eq!(said.contains("is in UTC"), is_in_doubt, "{said}");
+    }
     tickgate.fails("generate a.csv --from 9:30 --to 09:30 -o a.tg", 2, &["no time of day"]);
     tickgate.fails("generate a.csv --to 25:00 -o a.tg", 2, &["--to", "not a time of day"]);
 }

@@ -128,11 +128,8 @@ impl SelectionOptions {
     }
 
     pub fn resolve(&self, options: &InputOptions) -> Result<Selection> {
-        let mut clock = Clock::new(options);
-        let mut time_ns = |flag: &str, text: &Option<String>, otherwise: i64| match text {
-            Some(text) if bare_time_ns(text).is_none() => {
-                clock.time_ns(text, None).map_err(|cause| anyhow!("{flag} {text:?} {cause}"))
-            }
+        let time_ns = |flag: &str, text: &Option<String>, otherwise: i64| match text {
+            Some(text) if bare_time_ns(text).is_none() => dated_time_ns(flag, text, options),
             _ => Ok(otherwise),
         };
         let times_ns =
@@ -157,6 +154,17 @@ impl SelectionOptions {
         });
         Ok(Some(Hours::new(from_ns, to_ns, zone)))
     }
+}
+
+fn dated_time_ns(flag: &str, text: &str, options: &InputOptions) -> Result<i64> {
+    let read = |options| Clock::new(options).time_ns(text, None);
+    let time_ns = read(options).map_err(|cause| anyhow!("{flag} {text:?} {cause}"))?;
+    // A time of day and a store's dates are New York's, so that clock may have been meant.
+    let in_new_york = InputOptions { tz: Some(new_york()), ..options.clone() };
+    if options.tz.is_none() && read(&in_new_york).ok() != Some(time_ns) {
+        eprintln!("note: {flag} {text} is in UTC; --tz names another clock");
+    }
+    Ok(time_ns)
 }
 
 /// Reads a table's column of symbols, or else the first cell of each line.

@@ -17,7 +17,7 @@ use tickgate_core::terms::Terms;
 use tickgate_core::tg::{Columns, Contents};
 use tickgate_linux::{Error, Inputs, Outcome, Setup};
 
-const MAX_WORKERS: u64 = 256;
+pub const MAX_WORKERS: u64 = 256;
 /// Beyond this many, one window worker cannot keep quick pricers busy.
 const QUICK_PRICERS_MAX: usize = 2;
 /// Up to this many quick requests a second, one core answers sooner than two.

@@ -13,7 +13,6 @@ use toml::Value;
 /// The flags that count workers.
 pub const WORKER_FLAGS: [&str; 2] = ["pricers", "window-workers"];
 const THESIS_CALL: &str = "thesis-call";
-const MAX_WORKERS: usize = 256;
 /// The top of a ladder on a small machine, where it shows workers that share cores.
 const LADDER_TOP_MIN: usize = 4;
 
@@ -103,7 +102,13 @@ pub struct Expander<'a> {
 impl<'a> Expander<'a> {
     pub fn new(file: &'a SweepFile, cores: usize, has_requests: bool, has_contracts: bool) -> Self {
         let run = run::Args::augment_args(Command::new("run")).disable_help_flag(true);
-        Self { file, run, cores: cores.min(MAX_WORKERS), has_requests, has_contracts }
+        Self {
+            file,
+            run,
+            cores: cores.min(crate::machine::MAX_WORKERS as usize),
+            has_requests,
+            has_contracts,
+        }
     }
 
     /// A table's flags in the order written, with each value checked by itself.
