@@ -67,6 +67,14 @@ pub struct Bus {
 }
 
 impl BusFlags {
+    /// For a cluster without credentials, whose every failure is to be told at once.
+    pub fn impatient(urls: &str) -> Result<Self> {
+        let nats = urls.split(',').map(str::parse).collect::<Result<_, _>>()?;
+        let [creds, nkey, tls_ca, tls_cert, tls_key] = Default::default();
+        let (replicas, patience) = (Some(3), Lasting { ns: 0 });
+        Ok(Self { nats, creds, nkey, tls_ca, tls_cert, tls_key, replicas, patience })
+    }
+
     /// Ctrl-C and SIGTERM stop the bus.
     pub fn connect(&self) -> Result<Bus> {
         let mut runtime = tokio::runtime::Builder::new_multi_thread();

@@ -1,15 +1,21 @@
 //! `tickgate cluster local`: three NATS servers on loopback.
 
+use crate::cluster::{Board, BusFlags};
 use crate::exit::Failed;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 const NODES: u16 = 3;
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// A split vote is taken again within nine seconds. But a few times in a hundred, the first election
+/// of NATS 2.10 never ends or leaves a server out, and only a new start helps.
+const ELECTION_MOST: Duration = Duration::from_secs(10);
+const TRIES: u32 = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,34 +44,50 @@ pub fn run(args: Args) -> Result<()> {
     let wanted = (0..NODES).map(|nth| if args.port == 0 { 0 } else { args.port + nth });
     let ports = free_ports(wanted.chain([0; NODES as usize]))?;
     let (for_clients, for_peers) = ports.split_at(NODES.into());
-    let mut unstarted = (1..)
-        .zip(for_clients.iter().zip(for_peers))
-        .map(|(nth, ports)| args.start(format!("node{nth}"), *ports.0, *ports.1, for_peers));
-    // The third joins after the first election: one that starts during it can be left out.
-    let mut nodes = unstarted.by_ref().take(2).collect::<Result<Vec<_>>>()?;
-    let mut is_ready = false;
+    let start = |nth: usize| {
+        args.start(format!("node{}", nth + 1), for_clients[nth], for_peers[nth], for_peers)
+    };
+    let mut tries = 1;
+    let mut nodes = loop {
+        let mut nodes = (0..NODES.into()).map(start).collect::<Result<Vec<_>>>()?;
+        let Err(cause) = wait_until_they_serve(&mut nodes, for_clients, &stop)? else {
+            break nodes;
+        };
+        ensure!(tries < TRIES, Failed(format!("the servers form no cluster: {cause}")));
+        eprintln!("the servers have formed no cluster: starting them again");
+        tries += 1;
+    };
+    nodes.iter().for_each(|node| eprintln!("{} is process {}", node.name, node.process.id()));
+    eprintln!("ready: NATS_URL={}", urls(for_clients));
+
     while !stop.load(Relaxed) {
-        std::thread::sleep(Duration::from_millis(50));
-        let has_ended = |node: &mut Node| !matches!(node.process.try_wait(), Ok(None));
-        for node in nodes.extract_if(.., has_ended).filter(|_| !stop.load(Relaxed)) {
-            let words = format!("{} has ended: see {}", node.name, node.log.display());
-            if !is_ready {
-                bail!(Failed(words));
-            }
-            eprintln!("warning: {words}");
+        for node in nodes.extract_if(.., Node::has_ended).filter(|_| !stop.load(Relaxed)) {
+            eprintln!("warning: {}", node.obituary());
         }
-        if nodes.is_empty() && !stop.load(Relaxed) {
-            bail!(Failed("no server is left".to_owned()));
-        }
-        if nodes.iter().any(|node| !is_ready && node.has_said("Self is new JetStream cluster")) {
-            nodes.extend(unstarted.next().transpose()?);
-            is_ready = nodes.iter().all(|node| node.has_said("Server is ready"));
-            if is_ready {
-                eprintln!("ready: NATS_URL={}", urls(for_clients));
-            }
-        }
+        ensure!(!nodes.is_empty() || stop.load(Relaxed), Failed("no server is left".to_owned()));
+        std::thread::sleep(LOOK_EVERY);
     }
     Ok(())
+}
+
+/// They serve once they keep a bucket together. The inner error is one that a new start may mend.
+fn wait_until_they_serve(
+    nodes: &mut [Node],
+    ports: &[u16],
+    stop: &AtomicBool,
+) -> Result<Result<()>> {
+    let started = Instant::now();
+    loop {
+        std::thread::sleep(LOOK_EVERY);
+        ensure!(!stop.load(Relaxed), Failed("stopped before the servers were ready".to_owned()));
+        for node in &mut *nodes {
+            ensure!(!node.has_ended(), Failed(node.obituary()));
+        }
+        let served = BusFlags::impatient(&urls(ports))?.connect().and_then(|bus| Board::open(&bus));
+        if served.is_ok() || started.elapsed() > ELECTION_MOST {
+            return Ok(served.map(drop));
+        }
+    }
 }
 
 impl Args {
@@ -82,7 +104,6 @@ impl Args {
             let program = self.nats_server.display();
             format!("cannot start {program}: install NATS 2.10 or later, or give --nats-server")
         })?;
-        eprintln!("{name} is process {}", process.id());
         Ok(Node { name, log, process })
     }
 }
@@ -102,8 +123,12 @@ fn urls(ports: &[u16]) -> String {
 }
 
 impl Node {
-    fn has_said(&self, words: &str) -> bool {
-        fs::read_to_string(&self.log).is_ok_and(|log| log.contains(words))
+    fn has_ended(&mut self) -> bool {
+        !matches!(self.process.try_wait(), Ok(None))
+    }
+
+    fn obituary(&self) -> String {
+        format!("{} has ended: see {}", self.name, self.log.display())
     }
 }
 
