@@ -26,11 +26,12 @@ impl Placement {
         let wanted = usize::from(!has_housekeeping) + if is_together { 0 } else { 2 };
         let spare = cores.saturating_sub(workers).min(wanted);
         let cores_used = cores.min(spare + workers);
-        // Without a spare core, all else goes to the last worker: quick pricers have time to spare.
+        // Without a spare core, files and the sink go to the last worker, as quick pricers have time
+        // to spare. Input crosses to the first in whole blocks, which costs less than lanes do.
         let (files, sources, sink) = match spare {
             0 if has_housekeeping => (cores_used, cores_used - 1, cores_used - 1),
             _ if has_housekeeping => (cores_used, 0, spare - 1),
-            0 => (cores_used - 1, cores_used - 1, cores_used - 1),
+            0 => (cores_used - 1, 0, cores_used - 1),
             1 if is_together => (0, 1, 1),
             1 => (0, 0, 0),
             2 => (0, 1, 1),
@@ -75,8 +76,8 @@ mod tests {
     #[test]
     fn stages_share_few_cores_and_spread_over_many() {
         assert_eq!(places(1, 1, 1, false), [0, 0, 0, 0, 0, 0]);
-        assert_eq!(places(1, 1, 2, false), [1, 1, 0, 1, 1, 1]);
-        assert_eq!(places(2, 2, 2, false), [1, 1, 0, 1, 0, 1, 1, 1]);
+        assert_eq!(places(1, 1, 2, false), [1, 0, 0, 1, 1, 1]);
+        assert_eq!(places(2, 2, 2, false), [1, 0, 0, 1, 0, 1, 1, 1]);
         assert_eq!(places(1, 1, 4, false), [0, 1, 2, 3, 1, 0]);
         assert_eq!(places(1, 2, 64, false), [0, 1, 3, 4, 5, 2, 0]);
     }

@@ -71,7 +71,10 @@ def made_up_day(symbols: int, kind: str) -> pl.DataFrame:
 
 
 def scale(folder: Path) -> None:
-    print("| Ticks | Symbols | `volatility`, a tick | `arima`, a stock |", file=sys.stderr)
+    print(
+        "| Ticks | Symbols | `volatility`, a tick | `arima`, a stock |\n|---|---|---|---|",
+        file=sys.stderr,
+    )
     for kind in ["trade", "quote"]:
         for symbols in [10, 100, 500]:
             day = made_up_day(symbols, kind)

@@ -66,7 +66,7 @@ impl Layout {
         window_workers: 1,
         pricers: Pricers::Fused,
         dispatch: Dispatch::Gate,
-        lane_slots: 1024,
+        lane_slots: 512,
         heartbeat: Heartbeat::Every(NonZero::new(256).unwrap()),
     };
 
