@@ -189,3 +189,21 @@ fn no_requests_give_no_results() {
     tg.ok("run --market market.tg --requests none.csv -o out.tg");
     assert!(tg.table("dump out.tg").is_empty());
 }
+
+#[test]
+fn a_market_of_many_symbols_is_verified_in_any_layout() {
+    let (tickgate, mut rng) = (Tickgate::default(), fastrand::Rng::with_seed(1));
+    let trade =
+        |second| format!("{},S{},{},1\n", 1_700_000_000 + second, rng.u32(..700), rng.u32(90..110));
+    tickgate.write(
+        "wide.csv",
+        format!("ts,symbol,price,size\n{}", (0..30_000).map(trade).collect::<String>()),
+    );
+    tickgate.ok("generate --requests-for wide.csv -o requests.tg");
+    let inputs = "--market wide.csv --requests requests.tg";
+    for (output, layout) in [("one.tg", "--fused"), ("three.tg", "--window-workers 3")] {
+        tickgate.ok(&format!("run {inputs} --vol price-stddev --window 4h {layout} -o {output}"));
+    }
+    tickgate.ok(&format!("analyze one.tg {inputs}"));
+    assert!(tickgate.ok("analyze one.tg three.tg").stdout.starts_with("Same results"));
+}
