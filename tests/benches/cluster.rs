@@ -3,7 +3,7 @@
 mod table;
 
 use std::time::Instant;
-use table::row;
+use table::{quantile, row};
 use tickgate_core::record::Priced;
 use tickgate_linux::tg::Reader;
 use tickgate_tests::{Cluster, Service};
@@ -84,12 +84,11 @@ fn latency(name: &str, fail: impl FnOnce(&Cluster, &mut Vec<Service>)) {
     fail(&cluster, &mut workers);
     _ = [publisher, collector].map(finish);
     let results = Reader::open(&cluster.tickgate.path("day.tg")).unwrap().records::<Priced>();
-    // The first second's requests wait for the workers to notice the run.
+    // The first requests wait for the workers to notice the run.
     let results = results.skip(2 * PACE as usize).map(Result::unwrap);
-    let mut latencies_ns: Vec<i64> = results.map(|it| it.end_ns - it.start_ns).collect();
-    latencies_ns.sort_unstable();
-    let [p50, p99, max] = [0.5, 0.99, 1.0]
-        .map(|share| latencies_ns[((latencies_ns.len() - 1) as f64 * share) as usize] as f64 / 1e6);
+    let latencies_ms: Vec<f64> = results.map(|it| (it.end_ns - it.start_ns) as f64 / 1e6).collect();
+    let [p50, p99, max] =
+        [0.5, 0.99, 1.0].map(|share| quantile(latencies_ms.iter().copied(), share));
     eprintln!("{name}: p50 {p50:.1} ms, p99 {p99:.1} ms, max {max:.0} ms");
 }
 

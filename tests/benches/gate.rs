@@ -39,11 +39,8 @@ fn race(write: impl FnOnce() + Send, read: impl FnOnce() -> i64 + Send) -> f64 {
     seconds(|| assert_eq!(on_two_cores(write, read), TUPLES * (TUPLES - 1) / 2)) / TUPLES as f64
 }
 
-/// One direction between the cores, for tuples that go one at a time.
-type Link<S, R> = (S, R);
-
-/// Half the median time of a lone tuple's way there and back.
-fn hop<S: FnMut(i64) + Send, R: FnMut() -> Option<i64> + Send>(links: [Link<S, R>; 2]) -> f64 {
+/// Half the median time of a lone tuple's way there and back. Each link sends and receives one way.
+fn hop<S: FnMut(i64) + Send, R: FnMut() -> Option<i64> + Send>(links: [(S, R); 2]) -> f64 {
     let [(ask, hear), (answer, listen)] = links;
     let wait = |receive: &mut R| loop {
         if let Some(number) = receive() {

@@ -1,4 +1,4 @@
-//! Units of time, and New York's clock.
+//! Units of time, the wall clock, and New York's.
 
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
@@ -7,6 +7,11 @@ pub const SECOND_NS: i64 = 1_000_000_000;
 pub const OPEN_NS: i64 = (9 * 60 + 30) * 60 * SECOND_NS;
 pub const CLOSE_NS: i64 = 16 * 3600 * SECOND_NS;
 pub const DAY_NS: i64 = 86_400 * SECOND_NS;
+
+/// This machine's wall clock.
+pub fn now_ns() -> i64 {
+    Timestamp::now().as_nanosecond() as i64
+}
 
 pub fn new_york() -> TimeZone {
     TimeZone::get("America/New_York").expect("the time zone database is built in")

@@ -3,9 +3,9 @@
 use super::batch::Batch;
 use super::board::{Board, State};
 use super::log::{Offset, Tail};
-use super::publisher::now_ns;
 use super::run::Run;
 use crate::exit::Failed;
+use crate::time::now_ns;
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;

@@ -6,6 +6,7 @@ use super::plan::Plan;
 use super::run::Run;
 use super::source::Source;
 use crate::progress::Progress;
+use crate::time::now_ns;
 use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 use std::time::Duration;
@@ -90,11 +91,6 @@ pub fn publish(run: &Run, plan: &Plan, mut source: Source, pace: Pace) -> Result
     }
     dealer.send(true)?;
     Ok((dealer.events, dealer.seq))
-}
-
-/// Publishers and collectors stamp with their machines' clocks.
-pub(super) fn now_ns() -> i64 {
-    jiff::Timestamp::now().as_nanosecond() as i64
 }
 
 struct Dealer<'a> {
