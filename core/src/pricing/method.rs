@@ -57,7 +57,7 @@ impl Method {
         kernels: Kernels::Fast,
         greeks: false,
         paths: 100_000,
-        seed: 0,
+        seed: 1,
     };
 
     /// The optional columns that every valuation fills.
