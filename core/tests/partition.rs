@@ -121,7 +121,8 @@ fn check(estimator: &impl Estimator<Summary: bytemuck::Pod>, seed: u64) -> usize
 
 #[test]
 fn restored_partitions_give_the_bits_of_one_engine() {
-    let sampling = Realized { sample_ns: 5, lag: 3, max_gap_ns: 500, year_ns: 1_000_000 };
+    let sampling =
+        Realized { sample_ns: 5, lag: 3, max_gap_ns: 500, year_ns: 1_000_000, _open: () };
     let mut with_a_volatility = [0; 4];
     for seed in 0..30 {
         let counts = [

@@ -21,6 +21,9 @@ pub struct Realized {
     pub max_gap_ns: i64,
     /// The trading time in a year.
     pub year_ns: i64,
+    /// Leaves room for more fields.
+    #[doc(hidden)]
+    pub _open: (),
 }
 
 impl Realized {
@@ -30,6 +33,7 @@ impl Realized {
         lag: 12,
         max_gap_ns: 3_600_000_000_000,
         year_ns: 252 * 23_400_000_000_000,
+        _open: (),
     };
 }
 

@@ -72,7 +72,7 @@ impl Volatility {
 
     pub fn sampling(&self) -> Realized {
         let Self { sample, lag, max_gap, year, .. } = *self;
-        Realized { sample_ns: sample.ns, lag, max_gap_ns: max_gap.ns, year_ns: year.ns }
+        Realized { sample_ns: sample.ns, lag, max_gap_ns: max_gap.ns, year_ns: year.ns, _open: () }
     }
 }
 
