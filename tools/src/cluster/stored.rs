@@ -58,13 +58,16 @@ impl StoredMarket {
 
     /// The blocks of `store` that have its kind and its times.
     pub fn blocks<'a>(&self, store: &'a Store) -> Result<Vec<&'a Block>> {
+        self.blocks_within(store, &self.selection()?)
+    }
+
+    fn blocks_within<'a>(&self, store: &'a Store, selection: &Selection) -> Result<Vec<&'a Block>> {
         let blocks = store.manifest().blocks.get(..self.blocks).unwrap_or_default();
         ensure!(
             hash_of(blocks) == self.blocks_hash,
             "{} is not the store that was submitted: give every worker the same one",
             self.location.display()
         );
-        let selection = self.selection()?;
         let is_needed = |block: &&Block| {
             block.kind == self.kind
                 && selection.needs(&block.symbol, block.first_time_ns..=block.last_time_ns)
@@ -98,7 +101,7 @@ impl StoredMarket {
         is_taken: impl Fn(Vec<Event>) -> bool,
     ) -> Result<()> {
         let (store, mut selection) = (Store::open(&self.location)?, self.selection()?);
-        let blocks = self.blocks(&store)?.into_iter();
+        let blocks = self.blocks_within(&store, &selection)?.into_iter();
         let blocks = blocks.filter(|block| self.symbols.contains(block.symbol.as_str()));
         let blocks = blocks.filter_map(|block| Some((block, *numbers.get(&block.symbol)?)));
         let mut handful = Vec::new();
