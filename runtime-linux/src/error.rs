@@ -1,6 +1,5 @@
-//! Everything that can stop the runtime.
+//! Everything that can stop the runtime, or that it does without.
 
-use crate::Refusal;
 use std::io;
 use std::path::PathBuf;
 use tickgate_core::pipeline::Fault;
@@ -89,4 +88,44 @@ pub enum Error {
         /// Its core.
         core: usize,
     },
+}
+
+/// Something that a run did not get. Its message gives the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// `mlockall` failed.
+    #[error(
+        "cannot lock memory: {0}. Raise the limit with `ulimit -l unlimited` (LimitMEMLOCK=infinity under systemd), or grant CAP_IPC_LOCK"
+    )]
+    LockMemory(io::Error),
+    /// There are too few huge pages, reserved or transparent.
+    #[error(
+        "cannot get {needed} huge pages of 2 MiB. Reserve that many more on the run's NUMA node with `sysctl vm.nr_hugepages=N`, or set /sys/kernel/mm/transparent_hugepage/enabled to madvise"
+    )]
+    HugePages {
+        /// How many the run needs.
+        needed: usize,
+    },
+    /// `mbind` failed.
+    #[error(
+        "cannot keep memory on NUMA node {0}: {1}. Add the node to the cpuset's memory nodes, or in a container grant CAP_SYS_NICE"
+    )]
+    Node(usize, io::Error),
+    /// The scheduler refused `SCHED_FIFO`.
+    #[error(
+        "cannot use SCHED_FIFO: {0}. Raise the limit with `ulimit -r 99` (LimitRTPRIO=99 under systemd), or grant CAP_SYS_NICE"
+    )]
+    Realtime(io::Error),
+    /// The run's only thread also does its file I/O.
+    #[error(
+        "cannot use SCHED_FIFO on a core that also does file I/O. Give the run a housekeeping core"
+    )]
+    RealtimeAlone,
+    /// The kernel limits the share of a core that real-time threads get. Unless it is required,
+    /// the run does without `SCHED_FIFO`.
+    #[error(
+        "under SCHED_FIFO this kernel may pause a spinning thread for many milliseconds each second. Lift that with `sysctl kernel.sched_rt_runtime_us=-1`"
+    )]
+    RealtimeThrottled,
 }

@@ -59,12 +59,12 @@ mod tuning;
 
 pub use cores::Cores;
 pub use engine::{Engine, Outcome};
-pub use error::Error;
+pub use error::{Error, Refusal};
 pub use inputs::Inputs;
 pub use setup::{Pricing, Setup};
 pub use tally::Tally;
 pub use threads::{Disturbances, Idle};
-pub use tuning::{Refusal, Tuning, Want};
+pub use tuning::{Tuning, Want};
 
 #[doc(hidden)]
 pub use {

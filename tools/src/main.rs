@@ -26,6 +26,7 @@ mod scratch;
 mod settings;
 mod sort;
 mod store;
+mod symbols;
 mod synthetic;
 mod time;
 mod toml_file;

@@ -33,7 +33,6 @@ mod sale;
 mod selection;
 mod source;
 mod store;
-mod symbols;
 pub mod table;
 mod tally;
 mod taq;
@@ -51,8 +50,7 @@ pub use options::InputOptions;
 pub use request_lines::RequestLines;
 pub use run::{Given, RunFiles, RunInputs};
 pub use selection::{Selection, SelectionOptions, SymbolList, top};
-pub use symbols::Symbols;
-pub use terms::{read_curve, read_dividends};
+pub use terms::TermsOptions;
 
 use crate::scratch::temporary_file;
 use crate::store::Store;

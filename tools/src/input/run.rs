@@ -1,7 +1,8 @@
 //! The files that a run reads, for `run` and for `analyze`, which must read them alike.
 
-use super::{InputOptions, Journal, SelectionOptions, Symbols, merge, open, open_market};
+use super::{InputOptions, Journal, SelectionOptions, merge, open, open_market};
 use crate::scratch::temporary_file;
+use crate::symbols::Symbols;
 use anyhow::{Result, bail, ensure};
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;

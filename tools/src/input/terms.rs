@@ -1,19 +1,51 @@
-//! Tables of zero rates and of cash dividends.
+//! Tables of zero rates and of cash dividends, and the flags that name them.
 
 use super::InputOptions;
 use super::clock::Clock;
 use super::roots::Roots;
 use super::table::{Row, Table, column};
+use crate::settings::{Terms, VarianceTime};
 use crate::time::new_york;
 use anyhow::{Result, ensure};
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A rate this large is a percentage.
 const RATE_LIMIT: f64 = 1.0;
 
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Pricing")]
+pub struct TermsOptions {
+    /// A zero curve for contracts that give no rate: a table of years,rate
+    #[arg(long, value_name = "FILE")]
+    rates: Option<PathBuf>,
+    /// Cash dividends: a table of symbol,ex_date,amount
+    #[arg(long, value_name = "FILE")]
+    dividends: Option<PathBuf>,
+    /// The time in which variance accrues
+    #[arg(long, value_enum, default_value_t)]
+    variance_time: VarianceTime,
+}
+
+impl TermsOptions {
+    /// The files that it reads.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.rates.iter().chain(&self.dividends)
+    }
+
+    pub fn load(&self, options: &InputOptions) -> Result<Terms> {
+        let curve = self.rates.as_ref().map(|path| read_curve(path, options));
+        let dividends = self.dividends.as_ref().map(|path| read_dividends(path, options));
+        Ok(Terms {
+            curve: curve.transpose()?.unwrap_or_default(),
+            dividends: dividends.transpose()?.unwrap_or_default(),
+            variance_time: self.variance_time,
+        })
+    }
+}
+
 /// Years and rate, by rising maturity.
-pub fn read_curve(path: &Path, options: &InputOptions) -> Result<Vec<(f64, f64)>> {
+fn read_curve(path: &Path, options: &InputOptions) -> Result<Vec<(f64, f64)>> {
     let mut table = Table::open(path, &options.for_table(column::OF_CURVE))?;
     let (years, rate) = (table.require(column::YEARS)?, table.require(column::RATE)?);
     let (mut curve, mut seen) = (Vec::new(), HashSet::new());
@@ -35,7 +67,7 @@ pub fn read_curve(path: &Path, options: &InputOptions) -> Result<Vec<(f64, f64)>
 }
 
 /// Symbol, time and amount. An ex-date starts at midnight in New York, before any of its trading.
-pub fn read_dividends(path: &Path, options: &InputOptions) -> Result<Vec<(String, i64, f64)>> {
+fn read_dividends(path: &Path, options: &InputOptions) -> Result<Vec<(String, i64, f64)>> {
     let mut table = Table::open(path, &options.for_table(column::OF_DIVIDENDS))?;
     let symbol = table.require(column::SYMBOL)?;
     let (date, amount) = (table.require(column::EX_DATE)?, table.require(column::AMOUNT)?);

@@ -10,7 +10,7 @@ mod volatility;
 pub use matching::{Matching, Reprice, Spot, Trades};
 pub use pricing::{Kernels, Pricing};
 pub use simd::Simd;
-pub use terms::{PAYERS, Tables, Terms, TermsOptions};
+pub use terms::{PAYERS, Tables, Terms, VarianceTime};
 pub(crate) use volatility::with_estimator;
 pub use volatility::{Vol, Volatility};
 

@@ -1,30 +1,15 @@
-//! Flags for the tables that complete a contract, and those tables as a results file records them.
+//! The tables that complete a contract, as a results file records them.
 
 use crate::calendar;
-use crate::input::{self, InputOptions, Symbols};
+use crate::symbols::Symbols;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 use tickgate_core::symbol::Name;
 use tickgate_core::terms::{self, ExDividend, Session, ZeroRate};
 
 /// What messages call the table of dividends.
 pub const PAYERS: &str = "--dividends";
-
-#[derive(clap::Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Pricing")]
-pub struct TermsOptions {
-    /// A zero curve for contracts that give no rate: a table of years,rate
-    #[arg(long, value_name = "FILE")]
-    rates: Option<PathBuf>,
-    /// Cash dividends: a table of symbol,ex_date,amount
-    #[arg(long, value_name = "FILE")]
-    dividends: Option<PathBuf>,
-    /// The time in which variance accrues
-    #[arg(long, value_enum, default_value_t)]
-    variance_time: VarianceTime,
-}
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,23 +19,6 @@ pub enum VarianceTime {
     Calendar,
     /// In the New York Stock Exchange's regular hours, as same-day contracts need
     Trading,
-}
-
-impl TermsOptions {
-    /// The files that it reads.
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.rates.iter().chain(&self.dividends)
-    }
-
-    pub fn load(&self, options: &InputOptions) -> Result<Terms> {
-        let curve = self.rates.as_ref().map(|path| input::read_curve(path, options));
-        let dividends = self.dividends.as_ref().map(|path| input::read_dividends(path, options));
-        Ok(Terms {
-            curve: curve.transpose()?.unwrap_or_default(),
-            dividends: dividends.transpose()?.unwrap_or_default(),
-            variance_time: self.variance_time,
-        })
-    }
 }
 
 /// The tables, with symbols by name.

@@ -2,8 +2,8 @@
 
 use crate::cluster::{self, Board, BusFlags, Pace, Plan, Run, Sharding, Source};
 use crate::commands::run::{RECORDED, check_fit};
-use crate::input::{Given, InputOptions, Journal, RunFiles, RunInputs};
-use crate::settings::{Settings, TermsOptions};
+use crate::input::{Given, InputOptions, Journal, RunFiles, RunInputs, TermsOptions};
+use crate::settings::Settings;
 use anyhow::{Context, Result};
 use std::time::Instant;
 use tickgate_core::record::{Event, Kind};

@@ -4,9 +4,9 @@ use super::collect;
 use crate::cluster::{
     self, Board, BusFlags, Jobs, Pace, Plan, Run, Sharding, Source, State, StoredMarket,
 };
-use crate::input::{self, InputOptions, RunInputs, SymbolList};
+use crate::input::{self, InputOptions, RunInputs, SymbolList, TermsOptions};
 use crate::output::Destination;
-use crate::settings::{Settings, Spot, TermsOptions};
+use crate::settings::{Settings, Spot};
 use crate::store::{Kind, Store};
 use anyhow::{Result, ensure};
 use std::collections::{BTreeSet, HashMap};

@@ -1,7 +1,8 @@
 //! What the flags add to an input: the time, the rates, the dividends and the hours of trading.
 
-use crate::input::{ExpiryClock, InputOptions, Symbols};
-use crate::settings::{PAYERS, Tables, TermsOptions};
+use crate::input::{ExpiryClock, InputOptions, TermsOptions};
+use crate::settings::{PAYERS, Tables};
+use crate::symbols::Symbols;
 use anyhow::{Result, anyhow, ensure};
 use std::cell::Cell;
 use tickgate_core::pricing::Dividend;

@@ -6,10 +6,10 @@ mod results;
 mod resume;
 
 use crate::exit::Failed;
-use crate::input::{Given, InputOptions, RunFiles, RunInputs};
+use crate::input::{Given, InputOptions, RunFiles, RunInputs, TermsOptions};
 use crate::machine::{self, Flow, Load, Machine, advise};
 use crate::progress::Progress;
-use crate::settings::{RunNotes, Settings, Simd, Spot, TermsOptions, with_estimator};
+use crate::settings::{RunNotes, Settings, Simd, Spot, with_estimator};
 use anyhow::Context;
 use preset::Preset;
 use tickgate_core::terms::Terms;

@@ -9,9 +9,10 @@ mod notices;
 mod queries;
 mod watch;
 
-use crate::input::{InputOptions, Journal, Symbols};
+use crate::input::{InputOptions, Journal, TermsOptions};
 use crate::machine::{Load, Machine, advise};
-use crate::settings::{PAYERS, Settings, Simd, TermsOptions, with_estimator};
+use crate::settings::{PAYERS, Settings, Simd, with_estimator};
+use crate::symbols::Symbols;
 use anyhow::{Result, ensure};
 use clients::{ClientFlags, Clients};
 use feeds::{FeedFlags, Feeds};

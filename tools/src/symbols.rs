@@ -86,7 +86,7 @@ impl Symbols {
 }
 
 /// What all the symbols have in common that could be taken for `name`, or be remarked on with it.
-pub(super) fn capitals(name: &Name) -> String {
+pub fn capitals(name: &Name) -> String {
     letters(name).to_ascii_uppercase()
 }
 
