@@ -57,7 +57,7 @@ impl Method {
         kernels: Kernels::Fast,
         greeks: false,
         paths: 100_000,
-        seed: 1,
+        seed: 0,
     };
 
     /// The optional columns that every valuation fills.

@@ -100,7 +100,7 @@ fn runs_with_the_same_results_compare_equal_whatever_their_settings() {
     tickgate.ok(&format!("run {INPUTS} --steps 64 --seed 5 -o again.tg"));
     let found = comparison(&tickgate, "out.tg again.tg", 0);
     assert_eq!((&found["same"], &found["differing"]), (&json!(true), &json!(0)));
-    assert_eq!(found["settings"], json!([{"name": "seed", "a": "1", "b": "5"}]));
+    assert_eq!(found["settings"], json!([{"name": "seed", "a": "0", "b": "5"}]));
     tickgate.ok("analyze out.tg again.tg --html same.html");
     page(&tickgate, "same.html", &["Same results", "Latency of B"]);
     tickgate.fails(&format!("analyze out.tg again.tg {INPUTS}"), 2, &["cannot be used with"]);
