@@ -14,7 +14,7 @@ mod commands;
 mod exit;
 mod terminal;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -33,12 +33,17 @@ struct Cli {
 fn main() -> ExitCode {
     tickgate_config::notice::listen(&terminal::Terminal);
     let mut words: Vec<OsString> = std::env::args_os().collect();
-    let mut command = Cli::parse_from(&words).command;
+    let mut command = parse(&words);
     if let commands::Command::Run(args) = &command {
         words.splice(2..2, args.preset_flags().into_iter().map(OsString::from));
-        command = Cli::parse_from(&words).command;
+        command = parse(&words);
     }
     exit::report(command.run())
+}
+
+fn parse(words: &[OsString]) -> commands::Command {
+    let matches = commands::brief::for_words(Cli::command(), words).get_matches_from(words);
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command
 }
 
 #[cfg(test)]

@@ -69,3 +69,14 @@ fn help_leaves_out_the_flags_for_inputs_that_a_command_does_not_read() {
     assert_eq!(lists("price"), [false, false, true, true]);
     assert_eq!(lists("query"), [true, true, false, false]);
 }
+
+#[test]
+fn the_short_help_leaves_the_rare_flags_to_the_long_one() {
+    let tickgate = Tickgate::default();
+    let lists = |asked: &str| {
+        let help = tickgate.ok(asked).stdout;
+        ["--market <", "--preset <", "--queue <", "Layout:"].map(|flag| help.contains(flag))
+    };
+    assert_eq!(lists("run -h"), [true, false, false, false]);
+    assert_eq!(lists("run --help"), [true; 4]);
+}

@@ -10,7 +10,14 @@ use tickgate_data::output::{Destination, TickKind};
 
 pub type Args = Flags<Job>;
 
+/// Clap's own would put the four sources on one long line.
+const USAGE: &str = "tickgate generate [OPTIONS] --output <FILE> <INPUT>...
+       tickgate generate [OPTIONS] --output <FILE> --synthetic <TRADES>
+       tickgate generate [OPTIONS] --output <FILE> --requests-for <MARKET>
+       tickgate generate [OPTIONS] --output <FILE> --chain-for <MARKET>";
+
 flags! {
+    #[command(override_usage = USAGE)]
     #[command(group(clap::ArgGroup::new("origin").required(true)))]
     #[command(group(clap::ArgGroup::new("made_up").conflicts_with("SelectionOptions")))]
     struct Job {

@@ -2,6 +2,7 @@
 
 mod address;
 mod analyze;
+pub mod brief;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod completions;
@@ -34,39 +35,39 @@ use std::io::Write;
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process makes one")]
 pub enum Command {
-    /// Price and check a made-up trading day, and fit a surface to a made-up chain
+    /// Price and check a made-up trading day, or serve one live
     Demo(demo::Args),
-    /// Convert trades, requests or contracts to a .tg file, or make some up
+    /// Convert market data or options to a .tg file, or make some up
     Generate(generate::Args),
-    /// Price a stream of requests against a stream of trades
+    /// Price a book, or a stream of requests, against a market
     Run(run::Args),
     /// Take exchange feeds, and price for clients live
     Serve(serve::Args),
     /// Send a capture, or a market encoded as a feed, to an address
     Replay(replay::Args),
-    /// Run a query on trades and quotes: bars, VWAP, volatility, ARIMA, or your own
+    /// Compute bars, VWAP, volatility, forecasts, or a query of your own
     Query(query::Args),
-    /// Keep trades and quotes in a folder of Parquet blocks, by date and symbol
+    /// Keep trades and quotes as Parquet, by date and symbol
     Store(store::Args),
-    /// Share a live run or a backfill among machines, through NATS JetStream
+    /// Share a run among machines, through NATS JetStream
     Cluster(cluster::Args),
     /// Print a file's records as a table
     Dump(dump::Args),
-    /// Check a run's results, and report its throughput, latency and digest
+    /// Verify a run's results, and report its throughput and latency
     Analyze(analyze::Args),
-    /// Value a table of options, or imply the volatilities of a quoted chain
+    /// Value a table of options, or imply a chain's volatilities
     Price(price::Args),
-    /// Fit volatility surfaces to options' quotes, and show them as a table or a page
+    /// Fit volatility surfaces to option quotes
     Surface(surface::Args),
-    /// Sum the profit and Greeks of positions through a market, and shock them
+    /// Sum the profit and Greeks of positions, and run scenarios
     Risk(risk::Args),
-    /// Rank a market's symbols by trades, and show its rates through the day
+    /// Rank a market's symbols, and show its message rates
     Survey(survey::Args),
-    /// List the exchange feeds that are shipped, or print one to start your own from
+    /// List the built-in exchange feeds, or print one's declaration
     Feeds(feeds::Args),
     /// Measure and verify a matrix of runs, such as the thesis's experiments
     Sweep(sweep::Args),
-    /// Check how well this machine suits low latency, and print the boot line to use
+    /// Check how well this machine suits low latency
     Doctor(doctor::Args),
     /// Print a shell's script for completing commands and flags
     Completions(completions::Args),
