@@ -275,3 +275,20 @@ fn a_plain_fill_closes_a_listed_option_and_an_expiry_needs_no_tick_of_its_own() 
     let sums = &risk(&rig.service, "")[" AAA"];
     assert_eq!([&sums["pnl"], &sums["delta"], &sums["positions"]], ["1050.0", "0.0", "1"]);
 }
+
+#[test]
+fn a_command_sent_right_behind_risk_does_not_take_its_rows_away() {
+    let tg = Tickgate::default();
+    tg.write("warm.csv", "ts,symbol,price,size\n2015-08-05T13:30:00Z,AAA,100,1\n");
+    tg.write("held.csv", "account,symbol,quantity\none,AAA,1\ntwo,AAA,2\n");
+    let service = Service::start(&tg, &format!("--warmup warm.csv --positions held.csv {SMALL}"));
+    let mut client = service.connect();
+    client.send("!risk one\n!risk two\n!unsubscribe\n");
+    let gist = |line: String| match line.strip_prefix("#risk,") {
+        Some(row) => row.split(',').nth(1).unwrap().to_owned(),
+        None => line,
+    };
+    let lines = std::iter::repeat_with(|| gist(client.line().unwrap()));
+    let replies: Vec<_> = lines.take_while(|it| it != "#ok,3").collect();
+    assert_eq!(replies, ["one", "one", "#ok,1", "two", "two", "#ok,2"]);
+}

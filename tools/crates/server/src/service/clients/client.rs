@@ -39,8 +39,10 @@ pub struct Client {
     read_ns: i64,
     /// What found no room. Nothing later is read meanwhile,
     put_off: Option<Ask>,
-    /// nor while its query is being loaded.
+    /// nor while its query is being loaded,
     awaits_query: bool,
+    /// nor before its `!risk` is answered, since a later command could call those rows off.
+    awaits_sums: bool,
     rows: RequestLines,
     /// The first records of a binary command.
     begun: Vec<[u8; binary::RECORD_BYTES]>,
@@ -77,6 +79,7 @@ impl Client {
             read_ns: 0,
             put_off: None,
             awaits_query: false,
+            awaits_sums: false,
             rows: rows.another(),
             begun: Vec::new(),
             outbox: Outbox::default(),
@@ -121,7 +124,7 @@ impl Client {
     }
 
     fn may_read(&self) -> bool {
-        self.has_input && self.outbox.has_room() && !self.awaits_query
+        self.has_input && self.outbox.has_room() && !self.awaits_query && !self.awaits_sums
     }
 
     /// Acts on at most `share` lines or records, and reads the socket at most once. False if the
@@ -240,6 +243,7 @@ impl Client {
                 self.awaits_query = ask.awaits() == Awaited::Query;
                 if let Ask::Risk(account) = ask {
                     self.sums_wanted = Some(SumsWanted::new(account));
+                    self.awaits_sums = true;
                 }
                 self.outbox.owe(ask.awaits(), self.inbox.number);
             }
@@ -264,6 +268,7 @@ impl Client {
             (self.encoding(), outcome.as_ref().copied().map_err(String::as_str));
         self.outbox
             .settle(awaited, |number, out| shared.encoder.reply(encoding, number, outcome, out));
+        self.awaits_sums = self.awaits_sums && self.outbox.owes_any(Awaited::Change);
     }
 
     /// Hangs up, so that each guess at a token costs a connection.

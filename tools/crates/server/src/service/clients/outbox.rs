@@ -59,6 +59,10 @@ impl Outbox {
         !self.owed.is_empty()
     }
 
+    pub fn owes_any(&self, kind: Awaited) -> bool {
+        self.owed.iter().any(|owed| matches!(owed, Owed::Awaited(it, _) if *it == kind))
+    }
+
     pub fn owe(&mut self, awaited: Awaited, number: u64) {
         self.owed.push_back(Owed::Awaited(awaited, number));
     }
