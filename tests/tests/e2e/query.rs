@@ -148,11 +148,11 @@ fn a_sale_shows_on_the_chart_however_close_the_trades_are() {
     let tg = market("0 A 10 1; 1 A 11 1; 2 A 12 1; 20000 A 9 1", "");
     tg.ok("query vwap --market trades.csv --html vwap.html");
     let page = String::from_utf8(tg.read("vwap.html")).unwrap();
-    let bars = page.split("<rect ").skip(1).map(|rest| rest.split_once('>').unwrap().0);
-    assert_eq!(
-        bars.filter(|bar| !bar.contains("width=\"0\"") && !bar.contains("height=\"0\"")).count(),
-        2
-    );
+    // Each bar is drawn from its foot, at 1000, up to its top.
+    let paths = page.split("<path ").filter_map(|rest| Some(rest.split_once('>')?.0));
+    let bars =
+        paths.filter(|path| path.contains(" bars")).flat_map(|it| it.split(" 1000V").skip(1));
+    assert_eq!(bars.filter(|top| !top.starts_with("1000")).count(), 2);
 }
 
 #[test]

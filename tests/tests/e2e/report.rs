@@ -52,9 +52,9 @@ fn one_slow_result_and_one_stray_spot_stretch_their_axes() {
         results[31_234].spot = 7_100.0;
     });
     tickgate.fails("analyze edited.tg --html spikes.html", 1, &[]);
-    let page = page(&tickgate, "spikes.html", &["\n6000\n"]);
+    let page = page(&tickgate, "spikes.html", &[">6000<"]);
     let mut charts = page.split("<figure>");
-    assert!(charts.find(|chart| chart.contains("in slices of")).unwrap().contains("\n10 ms\n"));
+    assert!(charts.find(|chart| chart.contains("in slices of")).unwrap().contains(">10 ms<"));
 }
 
 #[test]

@@ -3,7 +3,6 @@
 #![allow(missing_docs, reason = "only tickgate's own crates use it")]
 
 mod market;
-mod notices;
 pub mod price;
 pub mod replay;
 pub mod risk;

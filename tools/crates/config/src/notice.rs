@@ -1,13 +1,13 @@
 //! What the libraries have to say besides their values and errors.
 //!
 //! They print nothing. A caller takes a call's notices with [`collect`], or hears them as they
-//! come through [`listen`].
+//! come through [`listen`]. A page keeps its own copy in a [`Transcript`].
 
 use crate::progress::Gauge;
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::mpsc::{SyncSender, sync_channel};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -49,10 +49,14 @@ static LISTENER: OnceLock<&dyn Listener> = OnceLock::new();
 /// With the number of notices that it had no room for.
 static RELAY: Mutex<Option<(SyncSender<Notice>, u64)>> = Mutex::new(None);
 const RELAYED_MOST: usize = 1024;
+/// Of each level.
+const TRANSCRIBED_MOST: usize = 200;
 const NO_PANIC: &str = "nothing panics under this lock";
 
 thread_local! {
     static COLLECTED: RefCell<Option<Vec<Notice>>> = const { RefCell::new(None) };
+    /// Those that were started within the innermost call that collects.
+    static TRANSCRIPTS: RefCell<Vec<Weak<Mutex<Copies>>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Names the process's listener. The first one stays.
@@ -67,7 +71,9 @@ pub(crate) fn listener() -> Option<&'static dyn Listener> {
 /// What `work` gives, and the notices that it gave on this thread. The listener hears none of them.
 pub fn collect<T>(work: impl FnOnce() -> T) -> (T, Vec<Notice>) {
     let outer = COLLECTED.replace(Some(Vec::new()));
+    let transcripts = TRANSCRIPTS.take();
     let value = work();
+    TRANSCRIPTS.set(transcripts);
     (value, COLLECTED.replace(outer).unwrap_or_default())
 }
 
@@ -88,9 +94,54 @@ pub fn relayed<T>(work: impl FnOnce() -> T) -> T {
     value
 }
 
+/// A copy of the notices that this thread gives while it lasts. One that an inner call collects is
+/// copied only if it is given again, so the copy is of what reaches the user.
+pub struct Transcript(Arc<Mutex<Copies>>);
+
+#[derive(Default)]
+struct Copies {
+    kept: Vec<Notice>,
+    /// Of each level, with those that were not kept.
+    counts: [usize; 3],
+}
+
+impl Transcript {
+    pub fn start() -> Self {
+        let copies = Arc::default();
+        TRANSCRIPTS.with_borrow_mut(|all| {
+            all.retain(|it| it.strong_count() > 0);
+            all.push(Arc::downgrade(&copies));
+        });
+        Self(copies)
+    }
+
+    /// The first of each level, and then a count of the others.
+    pub fn notices(&self) -> Vec<Notice> {
+        let Copies { kept, counts } = &*self.0.lock().expect(NO_PANIC);
+        let rest = [Level::Summary, Level::Note, Level::Warning].into_iter().filter_map(|level| {
+            let more = counts[level as usize].saturating_sub(TRANSCRIBED_MOST);
+            (more > 0).then(|| Notice { level, text: format!("and {more} more") })
+        });
+        kept.iter().cloned().chain(rest).collect()
+    }
+}
+
 impl Notice {
+    fn transcribe(&self) {
+        TRANSCRIPTS.with_borrow(|all| {
+            for copies in all.iter().filter_map(Weak::upgrade) {
+                let Copies { kept, counts } = &mut *copies.lock().expect(NO_PANIC);
+                counts[self.level as usize] += 1;
+                kept.extend(
+                    (counts[self.level as usize] <= TRANSCRIBED_MOST).then(|| self.clone()),
+                );
+            }
+        });
+    }
+
     /// Hands it to whoever collects or listens.
     pub fn give(self) {
+        self.transcribe();
         let unclaimed = COLLECTED.with_borrow_mut(|collected| match collected {
             Some(collected) => {
                 collected.push(self);
@@ -130,5 +181,21 @@ mod tests {
         let lines = |notices: Vec<Notice>| Vec::from_iter(notices.iter().map(Notice::to_string));
         assert_eq!(lines(inner), ["warning: 2 rows"]);
         assert_eq!(lines(outer), ["note: before", "after"]);
+    }
+
+    #[test]
+    fn a_transcript_copies_what_leaves_its_own_call() {
+        let (copied, given) = collect(|| {
+            notify!(Warning, "too early");
+            let transcript = Transcript::start();
+            (0..=TRANSCRIBED_MOST).for_each(|nth| notify!(Summary, "file {nth}"));
+            collect(|| notify!(Warning, "withheld"));
+            collect(|| notify!(Warning, "passed on")).1.into_iter().for_each(Notice::give);
+            std::thread::spawn(|| notify!(Warning, "of another job")).join().unwrap();
+            transcript.notices()
+        });
+        let last = Vec::from_iter(copied[TRANSCRIBED_MOST..].iter().map(Notice::to_string));
+        assert_eq!(last, ["warning: passed on", "and 1 more"]);
+        assert_eq!(given.len(), TRANSCRIBED_MOST + 3);
     }
 }

@@ -17,7 +17,6 @@ mod tables;
 
 pub use scenarios::Shocks;
 
-use crate::notices::keeping;
 use anyhow::{Result, ensure};
 use book::Book;
 use history::History;
@@ -72,8 +71,7 @@ pub fn risk(job: &Job) -> Result<()> {
     let page_file = outputs.html.as_ref().map(|it| PageFile::new(it, outputs.force, &read));
     let (page_file, staged) = (page_file.transpose()?, tables::stage(outputs, &read)?);
 
-    let mut notices = Vec::new();
-    let book = keeping(&mut notices, || Book::open(job))?;
+    let book = Book::open(job)?;
     let mut tables = Tables::start(staged, outputs.explain)?;
     let bytes = Portfolio::bytes_needed(book.positions.held.len(), 0) + Arena::SLACK_BYTES;
     let mut memory = Box::new_uninit_slice(bytes);
@@ -93,12 +91,10 @@ pub fn risk(job: &Job) -> Result<()> {
 
     let marked = (counted(book.positions.held.len(), "position"), counted(ledger.marks, "time"));
     notify!(Summary, "{} marked {}", marked.0, marked.1);
-    keeping(&mut notices, || {
-        counts.report(&book);
-        gaps::report(&ledger, job)
-    })?;
+    counts.report(&book);
+    gaps::report(&ledger, job)?;
     if let Some((file, history)) = page_file.zip(history) {
-        file.write(&page::draw(job, &ledger, &history, &notices))?;
+        file.write(&page::draw(job, &ledger, &history))?;
     }
     tables.commit()
 }

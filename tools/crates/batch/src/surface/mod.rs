@@ -8,7 +8,6 @@ mod snapshot;
 mod tables;
 
 use crate::market::Market;
-use crate::notices::keeping;
 use crate::valuer::Valuer;
 use anyhow::{Result, ensure};
 use fits::Fits;
@@ -65,8 +64,7 @@ pub fn surface(job: &Job) -> Result<()> {
     let page_file = page_file.map(|it| PageFile::new(it, job.outputs.force, &read)).transpose()?;
     let mut tables = Tables::stage(&job.outputs, &read)?;
 
-    let mut notices = Vec::new();
-    let (mut market, recorded_terms, terms) = keeping(&mut notices, || job.open())?;
+    let (mut market, recorded_terms, terms) = job.open()?;
     let (names, terms) = (market.names.clone(), terms.terms());
     let surface = settings::trimmed(job.fitting.surface(), names.len(), market.option_quotes);
     let bytes = LiveFitter::bytes_needed(&surface, names.len()) + Arena::SLACK_BYTES;
@@ -94,18 +92,16 @@ pub fn surface(job: &Job) -> Result<()> {
     drop(progress);
 
     let report = counts.report();
-    keeping(&mut notices, || {
-        report_surface(&report, |symbol| names[symbol as usize]);
-        job.doubt(&history, &names, terms.curve.is_empty())
-    })?;
+    report_surface(&report, |symbol| names[symbol as usize]);
+    job.doubt(&history, &names, terms.curve.is_empty())?;
     ensure!(
         report.of(Tally::Fitted) > 0,
         "no expiry could be fitted: one needs bids below asks, a time before its expiry, and either \
          a spot or a strike with both its call and its put"
     );
     if let Some(file) = page_file {
-        let about = page::About { job, terms: &recorded_terms, report, notices: &notices };
-        file.write(&page::draw(&about, &fits, &history, &mut valuer))?;
+        let origin = page::Origin { job, terms: &recorded_terms, report };
+        file.write(&page::draw(&origin, &fits, &history, &mut valuer))?;
     }
     tables.commit()
 }

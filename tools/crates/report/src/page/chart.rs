@@ -1,49 +1,39 @@
-//! Lines, points, ranges and bars on two axes, as SVG.
+//! Lines, points, ranges, bands and bars on two axes.
+//!
+//! Only the marks are SVG, which stretches to any width. All text is HTML, and so keeps its size.
 
 use super::axis::{Axis, Scale};
-use maud::{Markup, PreEscaped, html};
-use plotters::prelude::*;
+use super::{labels, marks, readout};
+use maud::{Markup, html};
 use std::fmt::Display;
 
-/// Sizes are in half pixels, since the plotter rounds to whole units.
-const ROW_WIDTH: u32 = 2280;
-const TEXT_SIZE: u32 = 29;
-const CHARACTER_WIDTH: u32 = 14;
-const TEXT: RGBColor = RGBColor(0x5a, 0x66, 0x75);
-const GRID: RGBColor = RGBColor(0xe8, 0xeb, 0xef);
-/// The first six stay apart for the colour-blind.
-const COLOURS: [RGBColor; 12] = [
-    RGBColor(0x00, 0x72, 0xb2),
-    RGBColor(0xd5, 0x5e, 0x00),
-    RGBColor(0x00, 0x9e, 0x73),
-    RGBColor(0xcc, 0x79, 0xa7),
-    RGBColor(0xe6, 0x9f, 0x00),
-    RGBColor(0x56, 0xb4, 0xe9),
-    RGBColor(0x22, 0x22, 0x22),
-    RGBColor(0x6a, 0x3d, 0x9a),
-    RGBColor(0x8c, 0x56, 0x2b),
-    RGBColor(0x99, 0x99, 0x99),
-    RGBColor(0x9a, 0xb0, 0x1e),
-    RGBColor(0xa0, 0x10, 0x40),
-];
-/// A line with no more points than this has each of them marked.
-const FEW_POINTS: usize = 24;
-
-type Point = (f64, f64);
+/// The style sheet has a class for each.
+const COLOURS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mark {
+pub(super) enum Mark {
     Line,
+    Curve,
     Points,
-    /// Each two points are the ends of one.
     Ranges,
+    Band,
     Bars,
 }
 
-struct Series {
-    name: String,
-    mark: Mark,
-    points: Vec<Point>,
+/// A single value has both ends alike.
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    pub x: f64,
+    pub ends: [f64; 2],
+    pub is_warming: bool,
+}
+
+pub(super) struct Series {
+    pub name: String,
+    pub mark: Mark,
+    pub colour: usize,
+    /// In order of `x`.
+    pub points: Vec<Point>,
 }
 
 /// Each series takes the next colour, and one with a name appears in the legend. Points that an
@@ -60,12 +50,22 @@ impl Chart {
         Self { title: title.to_string(), x, y, series: Vec::new() }
     }
 
-    pub fn line(self, name: impl Display, points: impl IntoIterator<Item = Point>) -> Self {
-        self.with(Mark::Line, name, points)
+    pub fn line(self, name: impl Display, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.start(Mark::Line, name).with_values(points, false)
     }
 
-    pub fn points(self, name: impl Display, points: impl IntoIterator<Item = Point>) -> Self {
-        self.with(Mark::Points, name, points)
+    /// A line through a formula's values. It is read off only where another series has a point.
+    pub fn curve(self, name: impl Display, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.start(Mark::Curve, name).with_values(points, false)
+    }
+
+    pub fn points(self, name: impl Display, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.start(Mark::Points, name).with_values(points, false)
+    }
+
+    /// The bars of several series stand side by side.
+    pub fn bars(self, name: impl Display, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { y: self.y.with_zero(), ..self }.start(Mark::Bars, name).with_values(points, false)
     }
 
     /// Upright strokes, each given as its place and its two ends.
@@ -74,137 +74,134 @@ impl Chart {
         name: impl Display,
         ranges: impl IntoIterator<Item = (f64, f64, f64)>,
     ) -> Self {
-        let whole = ranges.into_iter().filter(|it| self.y.shows(it.1) && self.y.shows(it.2));
-        let ends: Vec<Point> = whole.flat_map(|(x, from, to)| [(x, from), (x, to)]).collect();
-        self.with(Mark::Ranges, name, ends)
+        self.start(Mark::Ranges, name).with(ranges, false)
     }
 
-    /// The bars of several series stand side by side.
-    pub fn bars(self, name: impl Display, points: impl IntoIterator<Item = Point>) -> Self {
-        Self { y: self.y.with_zero(), ..self }.with(Mark::Bars, name, points)
-    }
-
-    fn with(
-        mut self,
-        mark: Mark,
+    /// A shaded interval around the series before it, in that one's colour.
+    pub fn band(
+        self,
         name: impl Display,
-        points: impl IntoIterator<Item = Point>,
+        ranges: impl IntoIterator<Item = (f64, f64, f64)>,
     ) -> Self {
-        let points = points.into_iter().filter(|&(x, y)| self.x.shows(x) && self.y.shows(y));
-        self.series.push(Series { name: name.to_string(), mark, points: points.collect() });
+        self.start(Mark::Band, name).with(ranges, false)
+    }
+
+    /// More points of the latest series, which are not yet to be trusted. They are drawn faintly,
+    /// and set the scale only if the chart has no others.
+    pub fn warming(self, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.with_values(points, true)
+    }
+
+    fn start(mut self, mark: Mark, name: impl Display) -> Self {
+        let step = usize::from(mark != Mark::Band);
+        let colour = self.series.last().map_or(0, |last| (last.colour + step) % COLOURS);
+        self.series.push(Series { name: name.to_string(), mark, colour, points: Vec::new() });
         self
     }
 
-    /// As one of a row of `charts`.
-    pub(super) fn draw(&self, charts: usize) -> Markup {
-        let size = (ROW_WIDTH / charts as u32, if charts < 3 { 520 } else { 420 });
-        let named = self.coloured().filter(|(it, _)| !it.name.is_empty() && !it.points.is_empty());
-        html! { figure {
-            figcaption { (self.title) }
-            @if self.all_points().next().is_none() {
-                p.empty { "Nothing to show." }
-            } @else {
-                // The plotter escapes the text that it writes.
-                (PreEscaped(self.svg(size).expect("drawing into a string cannot fail")))
-                div.legend { @for (series, RGBColor(r, g, b)) in named {
-                    span { b style=(format!("background:rgb({r},{g},{b})")) {} (series.name) }
-                } }
-            }
-        } }
+    fn with_values(self, points: impl IntoIterator<Item = (f64, f64)>, is_warming: bool) -> Self {
+        self.with(points.into_iter().map(|(x, y)| (x, y, y)), is_warming)
     }
 
-    fn coloured(&self) -> impl Iterator<Item = (&Series, RGBColor)> {
-        self.series.iter().zip(COLOURS.into_iter().cycle())
+    fn with(mut self, ranges: impl IntoIterator<Item = (f64, f64, f64)>, is_warming: bool) -> Self {
+        let points = &mut self.series.last_mut().expect("points belong to a series").points;
+        let shown = (ranges.into_iter())
+            .filter(|&(x, from, to)| self.x.shows(x) && self.y.shows(from) && self.y.shows(to));
+        points.extend(shown.map(|(x, from, to)| Point { x, ends: [from, to], is_warming }));
+        points.sort_by(|a, b| a.x.total_cmp(&b.x));
+        self
+    }
+
+    pub(super) fn draw(&self) -> Markup {
+        html! { figure {
+            figcaption { (self.title) }
+            @if let Some((x, y)) = &self.scales() {
+                div.chart {
+                    p.y-unit { (y.label) }
+                    (labels::upright(y))
+                    div.plot { (marks::draw(&self.series, x, y)) (readout::draw(&self.series, x, y)) }
+                    (labels::across(x))
+                    p.x-unit { (x.label) }
+                }
+                (self.legend())
+            } @else {
+                p.empty { "Nothing to show." }
+            }
+        } }
     }
 
     fn all_points(&self) -> impl Iterator<Item = &Point> {
         self.series.iter().flat_map(|series| &series.points)
     }
 
-    fn svg(&self, (width, height): (u32, u32)) -> anyhow::Result<String> {
-        let x = self.x.fit(self.all_points().map(|it| it.0).collect(), width as usize / 140);
-        let y = self.y.fit(self.all_points().map(|it| it.1).collect(), height as usize / 65);
-        let label_room = |scale: &Scale| if scale.label.is_empty() { 0 } else { TEXT_SIZE + 4 };
-        let mut svg = String::new();
-        let area = SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area();
-        let mut plot = ChartBuilder::on(&area)
-            .margin_top(16)
-            .margin_right(36)
-            .margin_bottom(4)
-            .x_label_area_size(TEXT_SIZE + 14 + label_room(&x))
-            .y_label_area_size(CHARACTER_WIDTH * y.longest_label() as u32 + 24 + label_room(&y))
-            .build_cartesian_2d(&x, &y)?;
-        plot.configure_mesh()
-            .bold_line_style(GRID.stroke_width(2))
-            .axis_style(TEXT)
-            .label_style(("sans-serif", TEXT_SIZE, &TEXT))
-            .set_all_tick_mark_size(6)
-            .x_desc(&x.label)
-            .y_desc(&y.label)
-            .draw()?;
-
-        let place = |&(at, value): &Point| (x.place(at), y.place(value));
-        let bar_series = self.series.iter().filter(|it| it.mark == Mark::Bars).count() as f64;
-        // A thinner bar would be rounded away.
-        let (places, half_pixels) = (plot.x_range(), plot.plotting_area().dim_in_pixel().0);
-        let pixel = 2.0 * (places.end - places.start) / f64::from(half_pixels);
-        let (bar_width, mut bars_drawn) =
-            ((self.bar_spacing(&x) * 0.8 / bar_series).max(pixel), 0.0);
-        let mut ranges = String::new();
-        for (Series { mark, points, .. }, colour) in self.coloured() {
-            let dot = |radius, style| move |point| Circle::new(place(point), radius, style);
-            match mark {
-                Mark::Line if points.len() <= FEW_POINTS => {
-                    let path: Vec<Point> = points.iter().map(place).collect();
-                    plot.draw_series([PathElement::new(path, colour.stroke_width(3))])?;
-                    plot.draw_series(points.iter().map(dot(6, colour.filled())))?
-                }
-                Mark::Line => {
-                    plot.draw_series(points.chunk_by(|a, b| x.joins(a.0, b.0)).map(|run| {
-                        let path: Vec<Point> = run.iter().map(place).collect();
-                        PathElement::new(path, colour.stroke_width(2))
-                    }))?
-                }
-                Mark::Points => {
-                    let radius = if points.len() <= FEW_POINTS { 6 } else { 3 };
-                    plot.draw_series(points.iter().map(dot(radius, colour.mix(0.7).filled())))?
-                }
-                Mark::Ranges => {
-                    // One path for all is a tenth the size of a shape for each.
-                    let strokes = points.as_chunks().0.iter().map(|ends: &[Point; 2]| {
-                        let [(x, from), (_, to)] = ends.map(|end| plot.backend_coord(&place(&end)));
-                        format!("M{x} {from}V{to}")
-                    });
-                    let (RGBColor(r, g, b), strokes) = (colour, String::from_iter(strokes));
-                    let width = if points.len() <= 4 * FEW_POINTS { 8 } else { 5 };
-                    ranges += &format!(
-                        r#"<path class="ranges" stroke="rgb({r},{g},{b})" stroke-width="{width}" d="{strokes}"/>"#
-                    );
-                    continue;
-                }
-                Mark::Bars => {
-                    let left = (bars_drawn - bar_series / 2.0) * bar_width;
-                    bars_drawn += 1.0;
-                    plot.draw_series(points.iter().map(place).map(|(at, top)| {
-                        let corners = [(at + left, top), (at + left + bar_width, y.base())];
-                        Rectangle::new(corners, colour.filled())
-                    }))?
-                }
-            };
-        }
-        area.present()?;
-        drop(plot);
-        drop(area);
-        svg.insert_str(svg.rfind("</svg>").unwrap_or(svg.len()), &ranges);
-        Ok(svg)
+    /// None without a point.
+    fn scales(&self) -> Option<(Scale<'_>, Scale<'_>)> {
+        self.all_points().next()?;
+        let are_all_warming = self.all_points().all(|it| it.is_warming);
+        let scaled = self.all_points().filter(|it| it.is_warming == are_all_warming);
+        let mut x = self.x.fit(self.all_points().map(|it| it.x).collect());
+        x.make_room_for_bars(&marks::bar_places(&self.series));
+        Some((x, self.y.fit(scaled.flat_map(|it| it.ends).collect())))
     }
 
-    /// The least distance between two places that have bars.
-    fn bar_spacing(&self, x: &Scale) -> f64 {
-        let bars = self.series.iter().filter(|series| series.mark == Mark::Bars);
-        let mut places: Vec<f64> = bars.flat_map(|it| &it.points).map(|it| x.place(it.0)).collect();
-        places.sort_by(f64::total_cmp);
-        let gaps = places.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 0.0);
-        gaps.reduce(f64::min).unwrap_or(1.0)
+    fn legend(&self) -> Markup {
+        let named = self.series.iter().filter(|it| !it.name.is_empty() && !it.points.is_empty());
+        html! { div.legend {
+            @for series in named { span { b class=(marks::classes(series)) {} (series.name) } }
+            @if self.all_points().any(|it| it.is_warming) {
+                span { b.warming {} "warming: not yet reliable" }
+            }
+        } }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chart() -> Chart {
+        Chart::new("", Axis::linear("strike"), Axis::linear("dollars"))
+    }
+
+    #[test]
+    fn warming_points_set_the_scale_only_for_want_of_others() {
+        let top_label = |chart: Chart| chart.scales().unwrap().1.ticks(5).pop().unwrap().1;
+        let wild = [(0.0, 100.0), (1.0, 900.0)];
+        assert_eq!(top_label(chart().line("", [(2.0, 1.0), (3.0, 5.0)]).warming(wild)), "5");
+        assert_eq!(top_label(chart().line("", []).warming(wild)), "800");
+    }
+
+    #[test]
+    fn each_place_gives_its_values() {
+        let chart = chart().line("", [(2.0, 1.25)]).warming([(1.0, 900.0)]);
+        let chart = chart.band("95%", [(2.0, 1.0, 1.5)]).curve("fit", [(1.5, 7.0), (2.0, 8.0)]);
+        let html = chart.draw().into_string();
+        assert!(html.contains(">strike: 1\ndollars, warming: 900<"), "{html}");
+        assert!(html.contains(">strike: 2\ndollars: 1.25\n95%: 1 to 1.5\nfit: 8<"), "{html}");
+        assert!(!html.contains("fit: 7"));
+    }
+
+    #[test]
+    fn a_crowded_place_gives_its_extremes() {
+        let points = (0..6400).map(|x| (f64::from(x), if x == 3 { 77.0 } else { 1.0 }));
+        let html = chart().line("", points).draw().into_string();
+        assert!(html.contains("\ndollars: 1 to 77<") && html.contains("\ndollars: 1<"), "{html}");
+    }
+
+    #[test]
+    fn any_numbers_can_be_drawn() {
+        let odd = [0.0, -1.0, 5e-324, 1.0, 1.0 + f64::EPSILON, 9e299, -9e18, f64::MAX, f64::NAN];
+        let (linear, log) = (|| Axis::linear(""), || Axis::log(""));
+        let (narrow, names) = (|| linear().between(1.0, f64::NAN), || Axis::names("", ["a"]));
+        let axes: [&dyn Fn() -> Axis; 6] =
+            [&linear, &log, &Axis::clock, &Axis::dates, &narrow, &names];
+        for axis in axes {
+            for (a, b) in odd.iter().flat_map(|&a| odd.map(|b| (a, b))) {
+                let points = [(a, a), (b, b)];
+                let chart = Chart::new("", axis(), axis()).line("", points).bars("", points);
+                let html = chart.ranges("", [(a, a, b)]).band("", [(b, a, b)]).draw().into_string();
+                assert!(html.len() < 20_000 && !html.contains("NaN"), "{a} and {b}: {html}");
+            }
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! An axis of New York time, with the nights cut out.
 
-use jiff::{Timestamp, civil::DateTime};
+use super::ZONE;
+use super::dates::{from_to, round_dates};
+use jiff::civil::{Date, DateTime};
+use jiff::{Timestamp, ToSpan};
 use tickgate_config::time::{SECOND_NS, new_york};
 
 const HOUR_S: f64 = 3600.0;
-const DAY_S: f64 = 24.0 * HOUR_S;
 const SECOND: f64 = SECOND_NS as f64;
 /// A longer time without a point is cut out.
 const NIGHT_NS: f64 = 3.0 * HOUR_S * SECOND;
@@ -84,45 +86,81 @@ impl Clock {
     }
 
     pub fn label(&self) -> String {
-        let [from, to] = [self.stretches[0].from_ns, self.end_ns()].map(|ns| local(ns).date());
-        match from == to {
-            true => format!("New York time, {from}"),
-            false => format!("New York time, {from} to {to}"),
+        let [first, last] = self.dates();
+        format!("{ZONE}, {}", from_to(first, last))
+    }
+
+    /// The times from `first_ns` to `last_ns`, with the date if the axis has several.
+    pub fn show(&self, first_ns: f64, last_ns: f64) -> String {
+        let [first, last] = [first_ns, last_ns].map(local);
+        let time = if last_ns - first_ns < 5.0 * SECOND { "%T%.f" } else { "%T" };
+        let dated = |is_dated| if is_dated { format!("%b %-d {time}") } else { time.to_owned() };
+        let [first_date, last_date] = self.dates();
+        let start = first.strftime(&dated(first_date != last_date)).to_string();
+        match first == last {
+            true => start,
+            false => format!("{start} to {}", last.strftime(&dated(first.date() != last.date()))),
         }
     }
 
-    /// At most about `room` places and their labels: each stretch's date, and round times.
+    /// At most about `room` times and their labels: where each date begins, and round times.
     pub fn ticks(&self, room: usize) -> Vec<(f64, String)> {
         let spacing = self.length() / room as f64;
+        let step_s = STEPS_S.into_iter().find(|step_s| step_s * SECOND >= spacing);
+        let [first, last] = self.dates();
+        if step_s.is_none() && self.stretches.len() == 1 {
+            let dates = round_dates(first, last, room).into_iter();
+            return dates.map(|(date, label)| (midnight_ns(date), label)).collect();
+        }
         let mut ticks: Vec<(f64, String)> = Vec::new();
         let mut offer = |time_ns: f64, format: &str| {
-            let place = self.place(time_ns);
-            if ticks.iter().all(|(taken, _)| (taken - place).abs() >= 0.8 * spacing) {
-                ticks.push((place, local(time_ns).strftime(format).to_string()));
+            let is_apart =
+                |taken_ns| (self.place(taken_ns) - self.place(time_ns)).abs() >= 0.7 * spacing;
+            let is_taken = ticks.iter().all(|tick| is_apart(tick.0));
+            ticks.extend(is_taken.then(|| (time_ns, local(time_ns).strftime(format).to_string())));
+            is_taken
+        };
+        // A time under a date that has no label would be read as another day's.
+        let mut named = self.day_starts_ns();
+        named.retain(|start_ns| first == last || offer(*start_ns, "%b %-d"));
+        let named = Vec::from_iter(named.into_iter().map(|start_ns| local(start_ns).date()));
+        if let Some(step_s) = step_s {
+            let format = match step_s {
+                ..1.0 => "%T%.3f",
+                ..60.0 => "%T",
+                _ => "%R",
+            };
+            for time_ns in self.round_times_ns(step_s * SECOND, room) {
+                let _ = named.contains(&local(time_ns).date()) && offer(time_ns, format);
             }
-        };
-        if self.stretches.len() > 1 {
-            self.stretches.iter().for_each(|stretch| offer(stretch.from_ns, "%b %-d"));
-        }
-        let step_s = STEPS_S.into_iter().find(|step_s| step_s * SECOND >= spacing);
-        let step_s = step_s.unwrap_or((spacing / SECOND / DAY_S).ceil() * DAY_S);
-        let (step_ns, format) = match step_s {
-            ..1.0 => (step_s * SECOND, "%M:%S%.3f"),
-            ..60.0 => (step_s * SECOND, "%T"),
-            ..DAY_S => (step_s * SECOND, "%R"),
-            _ => (step_s * SECOND, "%b %-d"),
-        };
-        let offset_ns =
-            |time_ns| f64::from(new_york().to_offset(instant(time_ns)).seconds()) * SECOND;
-        for &Stretch { from_ns, to_ns, .. } in &self.stretches {
-            let first = ((from_ns + offset_ns(from_ns)) / step_ns).ceil();
-            (0..=room)
-                .map(|step| (first + step as f64) * step_ns)
-                .map(|wall_ns| wall_ns - offset_ns(wall_ns - offset_ns(wall_ns)))
-                .filter(|time_ns| (from_ns..=to_ns).contains(time_ns))
-                .for_each(|time_ns| offer(time_ns, format));
         }
         ticks
+    }
+
+    /// The first time that is shown of each date.
+    fn day_starts_ns(&self) -> Vec<f64> {
+        let mut starts_ns = Vec::from_iter(self.stretches.iter().flat_map(|it| {
+            let midnights_ns = local(it.from_ns).date().series(1.day()).map(midnight_ns);
+            midnights_ns.take_while(|ns| *ns <= it.to_ns).map(|ns| ns.max(it.from_ns))
+        }));
+        starts_ns.dedup_by_key(|start_ns| local(*start_ns).date());
+        starts_ns
+    }
+
+    /// The multiples of `step_ns` on New York's clock, and at most about `most` in each stretch.
+    fn round_times_ns(&self, step_ns: f64, most: usize) -> impl Iterator<Item = f64> {
+        let offset_ns = |ns| f64::from(new_york().to_offset(instant(ns)).seconds()) * SECOND;
+        self.stretches.iter().flat_map(move |&Stretch { from_ns, to_ns, .. }| {
+            let first = ((from_ns + offset_ns(from_ns)) / step_ns).ceil();
+            (0..=most)
+                .map(move |step| (first + step as f64) * step_ns)
+                .map(move |wall_ns| wall_ns - offset_ns(wall_ns - offset_ns(wall_ns)))
+                .filter(move |time_ns| (from_ns..=to_ns).contains(time_ns))
+        })
+    }
+
+    fn dates(&self) -> [Date; 2] {
+        [self.stretches[0].from_ns, self.end_ns()].map(|ns| local(ns).date())
     }
 
     fn end_ns(&self) -> f64 {
@@ -138,6 +176,11 @@ fn instant(time_ns: f64) -> Timestamp {
 
 fn local(time_ns: f64) -> DateTime {
     new_york().to_datetime(instant(time_ns))
+}
+
+fn midnight_ns(date: Date) -> f64 {
+    let midnight = new_york().to_timestamp(date.into()).expect("it is the date of an i64");
+    midnight.as_nanosecond() as f64
 }
 
 #[cfg(test)]
@@ -156,9 +199,28 @@ mod tests {
         let clock = Clock::new(&times);
         assert!(clock.length() < 13.2 * HOUR_S * SECOND);
         assert_eq!(clock.label(), "New York time, 2025-03-07 to 2025-03-10");
-        let mut ticks = clock.ticks(8);
+        assert_eq!(labels(&clock, 8), "Mar 7, 12:00, 14:00, Mar 10, 12:00, 14:00, 16:00");
+    }
+
+    #[test]
+    fn a_date_is_labelled_once_and_where_it_begins() {
+        let hour = |start| session(start).take(61);
+        let starts = ["2013-10-07T14:00Z", "2013-10-08T13:00Z", "2013-10-08T19:00Z"];
+        let clock = Clock::new(&Vec::from_iter(starts.into_iter().flat_map(hour)));
+        assert_eq!(labels(&clock, 4), "Oct 7, Oct 8, 10:00, 16:00");
+
+        let starts = ["2013-10-07T15:00Z", "2013-10-08T14:00Z", "2013-10-11T19:00Z"];
+        let sparse = Clock::new(&starts.map(|start| session(start).next().unwrap()));
+        let (time_ns, label) = sparse.ticks(5).swap_remove(1);
+        assert_eq!(
+            (local(time_ns).to_string(), label),
+            ("2013-10-08T00:00:00".into(), "Oct 8".into())
+        );
+    }
+
+    fn labels(clock: &Clock, room: usize) -> String {
+        let mut ticks = clock.ticks(room);
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let labels: Vec<_> = ticks.iter().map(|tick| tick.1.as_str()).collect();
-        assert_eq!(labels, ["Mar 7", "12:00", "14:00", "Mar 10", "12:00", "14:00", "16:00"]);
+        Vec::from_iter(ticks.into_iter().map(|tick| tick.1)).join(", ")
     }
 }

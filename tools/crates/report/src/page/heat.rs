@@ -6,7 +6,7 @@ use maud::html;
 /// Blue and orange stay apart for the colour-blind.
 const GAIN: &str = "0,114,178";
 const LOSS: &str = "213,94,0";
-/// The strongest tint that dark text can be read on.
+/// The strongest tint that text can be read on, in either scheme.
 const MAX_OPACITY: f64 = 0.6;
 
 pub struct HeatMap {

@@ -2,16 +2,27 @@
 //!
 //! Every text given here is shown as text, whatever it holds.
 
+mod about;
 mod axis;
+mod busiest;
 mod chart;
 mod clock;
+mod dates;
 mod file;
 mod heat;
+mod labels;
+mod marks;
+mod notices;
+mod readout;
 mod series;
+mod table;
 mod units;
 
+pub use about::{About, ZONE, files, time, time_as};
 pub use axis::Axis;
+pub use busiest::Busiest;
 pub use chart::Chart;
+pub use dates::day_number;
 pub use file::PageFile;
 pub use heat::HeatMap;
 pub use series::{Rate, Thinned};
@@ -19,12 +30,14 @@ pub use units::Unit;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
+use tickgate_config::notice::Notice;
 
 /// The colour of a banner.
 #[derive(Clone, Copy)]
 pub enum Tone {
     Good,
     Neutral,
+    Doubtful,
     Bad,
 }
 
@@ -33,6 +46,7 @@ impl Tone {
         match self {
             Self::Good => "good",
             Self::Neutral => "neutral",
+            Self::Doubtful => "doubtful",
             Self::Bad => "bad",
         }
     }
@@ -42,13 +56,21 @@ impl Tone {
 pub struct Page {
     title: String,
     parts: Vec<Markup>,
+    /// How many parts come before the warnings.
+    notices_at: usize,
+    omits: Box<dyn Fn(&Notice) -> bool>,
 }
 
 impl Page {
     pub const STYLE: &str = include_str!("style.css");
 
     pub fn new(title: impl Display) -> Self {
-        Self { title: title.to_string(), parts: Vec::new() }
+        Self {
+            title: title.to_string(),
+            parts: Vec::new(),
+            notices_at: 0,
+            omits: Box::new(|_| false),
+        }
     }
 
     pub fn section(&mut self, heading: impl Display) {
@@ -65,9 +87,7 @@ impl Page {
 
     /// The page's conclusion.
     pub fn banner(&mut self, tone: Tone, headline: impl Display, text: impl Display) {
-        self.parts.push(html! {
-            p.banner.(tone.class()) { strong { (headline.to_string()) } " " (text.to_string()) }
-        });
+        self.parts.push(banner(tone, headline, text));
     }
 
     /// A row of key figures, each as its label and its value.
@@ -80,46 +100,14 @@ impl Page {
         self.parts.push(html! { dl.facts { (definitions(facts)) } });
     }
 
-    /// A column whose cells all start as numbers do is set flush right.
-    pub fn table(
-        &mut self,
-        header: &[&str],
-        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Display>>,
-    ) {
-        let rows: Vec<Vec<String>> = (rows.into_iter())
-            .map(|row| row.into_iter().map(|it| it.to_string()).collect())
-            .collect();
-        let is_number = |cell: &String| {
-            cell.trim_start_matches(['-', '+']).chars().next().is_none_or(|it| it.is_ascii_digit())
-        };
-        let numeric: Vec<bool> = (0..header.len())
-            .map(|column| rows.iter().filter_map(|row| row.get(column)).all(is_number))
-            .collect();
-        let class = |numeric: &bool| numeric.then_some("number");
-        self.parts.push(html! {
-            div.table { table {
-                tr { @for (name, numeric) in header.iter().zip(&numeric) {
-                    th class=[class(numeric)] { (name) }
-                } }
-                @for row in &rows {
-                    tr { @for (cell, numeric) in row.iter().zip(&numeric) {
-                        td class=[class(numeric)] { (cell) }
-                    } }
-                }
-            } }
-        });
-    }
-
-    /// One to three charts, side by side.
+    /// Charts side by side, as far as there is room. They fill each row.
     pub fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {
-        let charts: Vec<Chart> = charts.into_iter().collect();
-        self.parts
-            .push(html! { div.charts { @for chart in &charts { (chart.draw(charts.len())) } } });
+        self.parts.push(html! { div.charts { @for chart in charts { (chart.draw()) } } });
     }
 
-    /// Any number of small charts, in rows.
+    /// Any number of small charts, all of one size.
     pub fn grid(&mut self, charts: impl IntoIterator<Item = Chart>) {
-        self.parts.push(html! { div.grid { @for chart in charts { (chart.draw(3)) } } });
+        self.parts.push(html! { div.grid { @for chart in charts { (chart.draw()) } } });
     }
 
     /// The parts that `fill` adds, which the reader can fold away under `summary`.
@@ -127,9 +115,7 @@ impl Page {
         let first = self.parts.len();
         fill(self);
         let parts = self.parts.split_off(first);
-        self.parts.push(html! {
-            details open[is_open] { summary { (summary.to_string()) } @for part in parts { (part) } }
-        });
+        self.parts.push(fold(summary, is_open, &parts));
     }
 
     /// Adds markup that has no method of its own here.
@@ -145,36 +131,42 @@ impl Page {
 
     /// Its parts alone, for a frame of the caller's own.
     pub fn parts(&self) -> Markup {
-        html! { @for part in &self.parts { (part) "\n" } }
+        self.parts_with(&[])
     }
 
-    fn html(&self) -> String {
-        self.html_with(html! {})
-    }
-
-    /// The whole page, with more in its head.
+    /// The whole page, with more in its head. Whoever serves it sends a Content-Security-Policy.
     pub fn html_with(&self, head: Markup) -> String {
+        self.html(head, &[])
+    }
+
+    fn html(&self, head: Markup, notices: &[Notice]) -> String {
         let page = html! {
             (DOCTYPE)
             html lang="en" {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy"
-                        content="default-src 'none'; style-src 'unsafe-inline'";
                     title { (self.title) }
                     style { (PreEscaped(Self::STYLE)) }
                     (head)
                 }
                 body {
                     h1 { (self.title) }
-                    (self.parts())
+                    (self.parts_with(notices))
                     footer { "tickgate " (env!("CARGO_PKG_VERSION")) }
                 }
             }
         };
         page.into_string()
     }
+}
+
+fn banner(tone: Tone, headline: impl Display, text: impl Display) -> Markup {
+    html! { p.banner.(tone.class()) { strong { (headline.to_string()) } " " (text.to_string()) } }
+}
+
+fn fold(summary: impl Display, is_open: bool, parts: &[Markup]) -> Markup {
+    html! { details open[is_open] { summary { (summary.to_string()) } @for part in parts { (part) } } }
 }
 
 fn definitions(pairs: impl IntoIterator<Item = (impl Display, impl Display)>) -> Markup {
@@ -186,6 +178,7 @@ fn definitions(pairs: impl IntoIterator<Item = (impl Display, impl Display)>) ->
 #[cfg(test)]
 mod tests {
     use super::*;
+    use tickgate_config::notice::Level;
 
     #[test]
     fn every_text_stays_text() {
@@ -202,22 +195,10 @@ mod tests {
         page.charts([chart.bars(text, [(0.0, 1.0)]).line(text, [(0.0, 2.0)])]);
         let chart = Chart::new(text, Axis::linear(""), Axis::linear(""));
         page.folded(text, false, |page| page.grid([chart.ranges(text, [(0.0, 1.0, 2.0)])]));
-        let html = page.html();
-        assert!(!html.contains("<i "));
-        assert_eq!(html.matches("&lt;/svg&gt;&lt;/title&gt;&lt;i x=&quot;&amp;").count(), 22);
-    }
-
-    #[test]
-    fn any_numbers_can_be_drawn() {
-        let odd = [0.0, -1.0, 5e-324, 1.0, 1.0 + f64::EPSILON, f64::MAX, f64::MIN, f64::NAN];
-        let narrow = || Axis::linear("").between(1.0, f64::NAN);
-        for axis in [|| Axis::linear(""), || Axis::log(""), Axis::clock, narrow] {
-            for (a, b) in odd.iter().flat_map(|&a| odd.map(|b| (a, b))) {
-                let points = [(a, a), (b, b)];
-                let chart = Chart::new("", axis(), axis()).line("", points).bars("", points);
-                let chart = chart.ranges("", [(a, a, b)]);
-                assert!(chart.draw(1).into_string().len() < 20_000, "{a} and {b}");
-            }
-        }
+        let notices =
+            [Level::Warning, Level::Summary].map(|level| Notice { level, text: text.into() });
+        let html = page.html(html! {}, &notices);
+        assert!(!html.contains("<i ") && html.matches("</svg>").count() == 2);
+        assert_eq!(html.matches("&lt;/svg&gt;&lt;/title&gt;&lt;i x=&quot;&amp;").count(), 32);
     }
 }

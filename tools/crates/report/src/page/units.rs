@@ -18,6 +18,19 @@ impl Unit {
         self.to_digits(value, 3)
     }
 
+    /// To the digits that one reads off a chart.
+    pub(super) fn in_full(self, value: f64) -> String {
+        match self {
+            Self::Count if (1e3..1e18).contains(&value.abs()) => {
+                let sign = if value < 0.0 { "-" } else { "" };
+                format!("{sign}{}", indicatif::HumanCount(value.abs().round() as u64))
+            }
+            Self::Plain => self.to_digits(value, if value.abs() < 100.0 { 5 } else { 7 }),
+            Self::Count | Self::Percent => self.to_digits(value, 4),
+            Self::Nanos => self.show(value),
+        }
+    }
+
     pub(super) fn to_digits(self, value: f64, digits: usize) -> String {
         let rounded = |value: f64| format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
         let steps: &[(f64, &str)] = match self {

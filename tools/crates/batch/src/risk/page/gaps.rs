@@ -5,7 +5,7 @@ use crate::risk::Job;
 use crate::risk::book::describe;
 use crate::risk::gaps::{LEFT_OUT, STALE, cause, is_stale, is_unpriced};
 use crate::risk::ledger::Ledger;
-use tickgate_config::notice::{Level, Notice};
+use tickgate_config::notice::Notice;
 use tickgate_config::words::counted;
 use tickgate_data::input::Unvalued;
 use tickgate_report::page::{Page, Tone};
@@ -14,7 +14,7 @@ use tickgate_report::page::{Page, Tone};
 const OPEN_ROWS: usize = 12;
 const MAX_ROWS: usize = 2000;
 
-pub fn show(job: &Job, ledger: &Ledger, notices: &[Notice], page: &mut Page) {
+pub fn show(job: &Job, ledger: &Ledger, page: &mut Page) {
     let positions = &ledger.book.positions;
     let all = || positions.held.iter().zip(ledger.positions()).zip(&ledger.gaps.records);
     let mut unpriced = Vec::from_iter(positions.unvalued.iter().map(|row| {
@@ -57,18 +57,12 @@ pub fn show(job: &Job, ledger: &Ledger, notices: &[Notice], page: &mut Page) {
         list(stale, page);
     }
     // The lists above say all that these warnings do.
-    let is_listed = |text: &str| {
+    page.omit_notices(move |Notice { text, .. }| {
         text.contains(LEFT_OUT)
             || text.ends_with(Unvalued::FATE)
             || (has_stale && text.starts_with(STALE))
-    };
-    for Notice { level, text } in notices.iter().filter(|it| !is_listed(&it.text)) {
-        match level {
-            Level::Warning => page.banner(Tone::Bad, "Warning", text),
-            Level::Note => page.banner(Tone::Neutral, "Note", text),
-            Level::Summary => {}
-        }
-    }
+    });
+    page.notices_here();
 }
 
 fn list(mut rows: Vec<(u64, [String; 3])>, page: &mut Page) {
@@ -76,7 +70,7 @@ fn list(mut rows: Vec<(u64, [String; 3])>, page: &mut Page) {
     let table = |page: &mut Page, rows: &[(u64, [String; 3])]| {
         let cells =
             rows.iter().map(|(line, cells)| [line.to_string()].into_iter().chain(cells.clone()));
-        page.table(&["Line", "Account", "Position", "Why"], cells);
+        page.table_by(2, &["Line", "Account", "Position", "Why"], cells);
     };
     let (open, rest) = rows.split_at(rows.len().min(OPEN_ROWS));
     table(page, open);

@@ -6,25 +6,23 @@ mod holdings;
 use super::Job;
 use super::history::{Exposure, History, MAX_DRAWN_ACCOUNTS};
 use super::ledger::{Ledger, add};
-use crate::notices::{clock, file_name};
 use indicatif::HumanCount;
 use serde_json::json;
+use std::path::PathBuf;
 use tickgate_config::choice;
-use tickgate_config::notice::{Level, Notice};
 use tickgate_config::settings::Vol;
 use tickgate_core::symbol::Name;
-use tickgate_report::page::{Axis, Chart, HeatMap, Page, Unit};
+use tickgate_report::page::{About, Axis, Chart, HeatMap, Page, Unit, ZONE, files, time};
 
-const FEW_FILES: usize = 12;
 /// Of [`super::history::Course`].
 const MEASURES: [&str; 5] =
     ["Profit", "Cash delta", "Cash gamma, per 1%", "Vega, per point", "Theta, per day"];
 
-pub fn draw(job: &Job, ledger: &Ledger, history: &History, notices: &[Notice]) -> Page {
-    let mut page = Page::new(format_args!("Risk: {}", file_name(&job.positions)));
-    gaps::show(job, ledger, notices, &mut page);
+pub fn draw(job: &Job, ledger: &Ledger, history: &History) -> Page {
+    let mut page = Page::new(format_args!("Risk: {}", files([&job.positions])));
+    gaps::show(job, ledger, &mut page);
     if ledger.marks > 0 {
-        page.section(format_args!("At {}, New York time", clock(ledger.time_ns)));
+        page.section(format_args!("At {}, {ZONE}", time(ledger.time_ns)));
         let all = Exposure::of(&ledger.lines);
         let values =
             [all.pnl, all.cash_delta, all.cash_gamma, all.vega_per_point, all.theta_per_day];
@@ -40,11 +38,7 @@ pub fn draw(job: &Job, ledger: &Ledger, history: &History, notices: &[Notice]) -
         holdings::show(ledger, &mut page);
     }
     page.section("How it was valued");
-    page.facts(facts(job, ledger));
-    page.folded("What was read and passed over", false, |page| {
-        let said = notices.iter().filter(|notice| notice.level == Level::Summary);
-        said.for_each(|notice| page.paragraph(notice.text.trim()));
-    });
+    describe(job, ledger, &mut page);
     page
 }
 
@@ -118,33 +112,30 @@ fn scenarios(ledger: &Ledger, page: &mut Page) {
     }
 }
 
-fn facts(job: &Job, ledger: &Ledger) -> [(&'static str, String); 7] {
-    let Job { market, every, settings, terms, .. } = job;
-    let mut inputs = Vec::from_iter(market.iter().take(FEW_FILES).map(|it| file_name(it)));
-    inputs.extend((market.len() > FEW_FILES).then(|| format!("{} in all", market.len())));
+fn describe(job: &Job, ledger: &Ledger, page: &mut Page) {
+    let Job { market, positions, warmup, every, settings, terms, .. } = job;
     let or_none = |text: Option<String>| text.unwrap_or("none given".to_owned());
-    let rates =
-        terms.rate.map(|it| Unit::Percent.show(it)).or(terms.rates.as_deref().map(file_name));
+    let file = |path: &Option<PathBuf>| path.as_ref().map(|it| files([it]));
+    let rates = terms.rate.map(|it| Unit::Percent.show(it)).or(file(&terms.rates));
     let marks = match ledger.marks {
         0 => "none".to_owned(),
-        count => format!(
-            "{}, one each {every} from {}",
-            HumanCount(count),
-            clock(ledger.book.marks_ns.0)
-        ),
+        count => format!("{}, one each {every}", HumanCount(count)),
     };
     let vol = match settings.volatility.vol {
         Vol::Fixed(vol) => Unit::Percent.show(vol),
         estimator => json!(estimator).as_str().unwrap_or_default().to_owned(),
     };
     let (model, time) = (choice::name(&settings.pricing.model), choice::name(&terms.variance_time));
-    [
-        ("Market", inputs.join(", ")),
+    let about = About {
+        inputs: files([positions].into_iter().chain(market).chain(warmup)),
+        model: format!("{model}, with variance in {time} time"),
+        span_ns: (ledger.marks > 0).then_some((ledger.book.marks_ns.0, ledger.time_ns)),
+    };
+    let facts = [
         ("Marks", marks),
-        ("Model", format!("{model}, with variance in {time} time")),
         ("Volatility", format!("{vol}, unless a position gives its own")),
         ("Rates", or_none(rates)),
-        ("Dividends", or_none(terms.dividends.as_deref().map(file_name))),
+        ("Dividends", or_none(file(&terms.dividends))),
         (
             "Stale",
             match settings.matching.max_age {
@@ -152,7 +143,8 @@ fn facts(job: &Job, ledger: &Ledger) -> [(&'static str, String); 7] {
                 None => "no spot counts as too old without --max-age".to_owned(),
             },
         ),
-    ]
+    ];
+    page.about(about, facts);
 }
 
 fn account(name: &Name) -> &str {

@@ -7,41 +7,36 @@ use super::Job;
 use super::fits::Fits;
 use super::history::History;
 use super::snapshot::Snapshot;
-use crate::notices::{clock, file_name, in_new_york};
 use crate::valuer::Valuer;
 use indicatif::HumanCount;
 use std::cmp::Reverse;
 use tickgate_config::choice;
-use tickgate_config::notice::{Level, Notice};
 use tickgate_config::settings::Terms;
 use tickgate_config::words::counted;
 use tickgate_core::surface::{MAX_EXPIRIES, SurfaceReport, Tally};
-use tickgate_report::page::{Page, Tone, Unit};
+use tickgate_report::page::{About, Page, Unit, ZONE, files, time, time_as};
 
 /// The busiest underlyings are drawn, for as long as their smiles come to no more than this.
 const MAX_SMILES: usize = MAX_EXPIRIES + 32;
 const MAX_DRAWN: usize = 12;
 /// A longer list of underlyings is folded away.
 const FEW_UNDERLYINGS: usize = 20;
-const FEW_FILES: usize = 12;
 
 /// How the surfaces came about.
-pub struct About<'a> {
+pub struct Origin<'a> {
     pub job: &'a Job,
     pub terms: &'a Terms,
     pub report: SurfaceReport,
-    /// What the terminal was told.
-    pub notices: &'a [Notice],
 }
 
-pub fn draw(about: &About, fits: &Fits, history: &History, valuer: &mut Valuer) -> Page {
+pub fn draw(origin: &Origin, fits: &Fits, history: &History, valuer: &mut Valuer) -> Page {
     let mut all: Vec<Snapshot> = history.underlyings.keys().map(|it| fits.snapshot(*it)).collect();
     all.sort_by_key(|snapshot| Reverse(snapshot.quotes_used()));
     let mut page = Page::new(match &all[..] {
         [only] => format!("Surface: {}", only.of.name),
         all => format!("Surfaces: {} underlyings", all.len()),
     });
-    about.introduce(&all, history, &mut page);
+    origin.introduce(&all, history, &mut page);
 
     let mut smiles = 0;
     let fit_in = all.iter().take(MAX_DRAWN).take_while(|snapshot| {
@@ -53,7 +48,11 @@ pub fn draw(about: &About, fits: &Fits, history: &History, valuer: &mut Valuer) 
         list(&all, drawn.len(), &mut page);
     }
     for (nth, snapshot) in drawn.iter().enumerate() {
-        page.section(format_args!("{} at {}", snapshot.of.name, clock(snapshot.of.fitted_ns)));
+        page.section(format_args!(
+            "{} at {}, {ZONE}",
+            snapshot.of.name,
+            time(snapshot.of.fitted_ns)
+        ));
         if snapshot.slices().next().is_none() {
             page.paragraph("It has no slice after its last fit. --to picks an earlier time.");
             continue;
@@ -70,7 +69,7 @@ pub fn draw(about: &About, fits: &Fits, history: &History, valuer: &mut Valuer) 
     page
 }
 
-impl About<'_> {
+impl Origin<'_> {
     fn introduce(&self, all: &[Snapshot], history: &History, page: &mut Page) {
         let count = |tally| self.report.of(tally);
         let inside = count(Tally::QuotesInside) as f64 / count(Tally::QuotesUsed) as f64;
@@ -81,43 +80,25 @@ impl About<'_> {
             ("Slices at the end", sum(|it| it.slices().count() as u64)),
             ("Quotes in them", sum(|it| it.quotes_used().into())),
         ]);
-        for Notice { level, text } in self.notices {
-            match level {
-                Level::Warning => page.banner(Tone::Bad, "Warning", text),
-                Level::Note => page.banner(Tone::Neutral, "Note", text),
-                Level::Summary => {}
-            }
-        }
-        let span = history.span_ns.map(|(first_ns, last_ns)| match first_ns == last_ns {
-            true => format!("{}, New York time", clock(first_ns)),
-            false => format!("{} to {}, New York time", clock(first_ns), clock(last_ns)),
-        });
-        page.facts(self.facts(span.unwrap_or_default()));
-        let said = self.notices.iter().filter(|notice| notice.level == Level::Summary);
-        page.folded("What was read and left out", false, |page| {
-            said.for_each(|notice| page.paragraph(notice.text.trim()));
-        });
+        page.notices_here();
+        let Job { market, model, terms, .. } = self.job;
+        let (model, time) = (choice::name(model), choice::name(&terms.variance_time));
+        let model = format!("{model}, with variance in {time} time");
+        page.about(About { inputs: files(market), model, span_ns: history.span_ns }, self.facts());
     }
 
-    fn facts(&self, span: String) -> [(&'static str, String); 7] {
-        let Job { market, every, matching, fitting, model, terms, .. } = self.job;
-        let mut inputs: Vec<String> =
-            market.iter().take(FEW_FILES).map(|it| file_name(it)).collect();
-        inputs.extend((market.len() > FEW_FILES).then(|| format!("{} in all", market.len())));
+    fn facts(&self) -> [(&'static str, String); 4] {
+        let Job { every, matching, fitting, terms, .. } = self.job;
         let rates = match (terms.rate, &terms.rates) {
             (Some(rate), _) => Unit::Percent.show(rate),
-            (None, Some(path)) => file_name(path),
+            (None, Some(path)) => files([path]),
             (None, None) => "none given".to_owned(),
         };
         let dividends = terms.dividends.as_deref().map_or("none given".to_owned(), |path| {
-            format!("{}: {}", file_name(path), counted(self.terms.dividends.len(), "payment"))
+            format!("{}: {}", files([path]), counted(self.terms.dividends.len(), "payment"))
         });
-        let (model, time) = (choice::name(model), choice::name(&terms.variance_time));
         let (refit, age) = (fitting.refit, fitting.quote_age);
         [
-            ("Inputs", inputs.join(", ")),
-            ("Time", span),
-            ("Model", format!("{model}, with variance in {time} time")),
             (
                 "Spot",
                 format!(
@@ -146,7 +127,7 @@ fn list(all: &[Snapshot], drawn: usize, page: &mut Page) {
             HumanCount(snapshot.quotes_used().into()).to_string(),
             snapshot.slices().count().to_string(),
             snapshot.spot().map(price).unwrap_or_default(),
-            clock(snapshot.of.fitted_ns),
+            time(snapshot.of.fitted_ns),
         ]
     };
     // The worst come first, and before them those without a slice.
@@ -215,5 +196,5 @@ fn price(price: f64) -> String {
 }
 
 fn expiry(time_ns: i64) -> String {
-    in_new_york(time_ns, "%F %R")
+    time_as(time_ns, "%F %R")
 }

@@ -1,0 +1,56 @@
+//! What a page is of: its inputs, its model and its span of time.
+
+use super::Page;
+use super::dates::from_to;
+use jiff::Timestamp;
+use std::path::Path;
+use tickgate_config::time::new_york;
+
+/// That of every time on a page, in charts and in tables.
+pub const ZONE: &str = "New York time";
+const FEW_FILES: usize = 12;
+
+pub struct About {
+    pub inputs: String,
+    /// Empty if nothing is modelled.
+    pub model: String,
+    /// The first time and the last.
+    pub span_ns: Option<(i64, i64)>,
+}
+
+impl Page {
+    /// With `more` facts under those.
+    pub fn about<'a>(&mut self, about: About, more: impl IntoIterator<Item = (&'a str, String)>) {
+        let span = about.span_ns.map(|(first_ns, last_ns)| {
+            let [first, last] = [first_ns, last_ns].map(|ns| time_as(ns, "%F %T"));
+            format!("{}, {ZONE}", from_to(first, last))
+        });
+        let facts =
+            [("Inputs", about.inputs), ("Model", about.model), ("Time", span.unwrap_or_default())];
+        self.facts(facts.into_iter().filter(|(_, text)| !text.is_empty()).chain(more));
+    }
+}
+
+/// To the nanosecond, without trailing zeros: `2013-10-07 09:30:00.25`.
+pub fn time(time_ns: i64) -> String {
+    time_as(time_ns, "%F %T%.f")
+}
+
+/// In a `format` as for `strftime`.
+pub fn time_as(time_ns: i64, format: &str) -> String {
+    let time = Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
+    new_york().to_datetime(time).strftime(format).to_string()
+}
+
+/// The first few names, without their folders.
+pub fn files(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
+    let mut names = Vec::from_iter(paths.into_iter().map(|path| {
+        let path = path.as_ref();
+        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+    }));
+    if names.len() > FEW_FILES {
+        names[FEW_FILES] = format!("{} in all", names.len());
+        names.truncate(FEW_FILES + 1);
+    }
+    names.join(", ")
+}

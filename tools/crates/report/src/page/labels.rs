@@ -1,0 +1,82 @@
+//! The labels along a chart's sides.
+//!
+//! A plot's width is not known here. So it gets a row of labels for each of a few widths, and the
+//! style sheet shows the row that fits.
+
+use super::axis::{Scale, Tick};
+use maud::{Markup, html};
+
+pub const UPRIGHT_ROOM: usize = 6;
+/// The least width of each row's plot in pixels, as in the style sheet, and the most labels for it.
+const ROWS: [(f64, usize); 4] = [(190.0, 5), (280.0, 7), (440.0, 9), (800.0, 14)];
+/// Of a digit, in the widest of the usual fonts. Capitals take up to a third more.
+const DIGIT_PX: f64 = 7.7;
+const GAP_PX: f64 = 10.0;
+const LINE_PX: f64 = 16.0;
+/// The room for a label beyond either end of the plot.
+const MARGIN_PX: f64 = 8.0;
+
+pub fn upright(scale: &Scale) -> Markup {
+    html! { div.y-labels { @for (share, label) in scale.ticks(UPRIGHT_ROOM) {
+        span style=(format!("top:{:.1}%", 100.0 * (1.0 - share))) { (label) }
+    } } }
+}
+
+pub fn across(scale: &Scale) -> Markup {
+    html! { div.x-labels { @for (width_px, room) in ROWS {
+        @if scale.is_of_names() { (names(scale, width_px)) } @else { (values(scale, width_px, room)) }
+    } } }
+}
+
+/// As many as stay apart.
+fn values(scale: &Scale, width_px: f64, room: usize) -> Markup {
+    let mut choices = (1..=room).rev().map(|room| scale.ticks(room));
+    let ticks = choices.find(|ticks| stay_apart(ticks, width_px)).unwrap_or_default();
+    html! { div.ruled { @for tick in &ticks { (label(tick, anchor(tick, width_px))) } } }
+}
+
+/// All of them, turned on end if need be. Only those that would still collide are left out.
+fn names(scale: &Scale, width_px: f64) -> Markup {
+    let ticks = scale.ticks(usize::MAX);
+    if stay_apart(&ticks, width_px) {
+        return html! { div { @for tick in &ticks { (label(tick, anchor(tick, width_px))) } } };
+    }
+    let apart_px = ticks.windows(2).map(|pair| (pair[1].0 - pair[0].0) * width_px);
+    let step = (LINE_PX / apart_px.fold(LINE_PX, f64::min)).ceil() as usize;
+    html! { div.turned { @for tick in ticks.iter().step_by(step) { (label(tick, 0.5)) } } }
+}
+
+fn label((share, text): &Tick, anchor: f64) -> Markup {
+    let class = [(0.0, "first"), (1.0, "last")].into_iter().find(|it| it.0 == anchor);
+    html! { span class=[class.map(|it| it.1)] style=(format!("left:{:.1}%", 100.0 * share)) { (text) } }
+}
+
+fn text_px(text: &str) -> f64 {
+    let digits = |letter| match letter {
+        'A'..='Z' | 'm' | 'w' | '%' => 4.0 / 3.0,
+        ..='\u{2ff}' => 1.0,
+        _ => 2.0,
+    };
+    DIGIT_PX * text.chars().map(digits).sum::<f64>()
+}
+
+/// How much of a label lies left of its tick: half, unless it would then stick out of the chart.
+fn anchor((share, text): &Tick, width_px: f64) -> f64 {
+    let sticks_out = |share: f64| text_px(text) / 2.0 > share * width_px + MARGIN_PX;
+    match (sticks_out(*share), sticks_out(1.0 - share)) {
+        (true, _) => 0.0,
+        (_, true) => 1.0,
+        _ => 0.5,
+    }
+}
+
+fn stay_apart(ticks: &[Tick], width_px: f64) -> bool {
+    let mut free_from_px = -MARGIN_PX;
+    ticks.iter().all(|tick @ (share, text)| {
+        let left_px = share * width_px - anchor(tick, width_px) * text_px(text);
+        let right_px = left_px + text_px(text);
+        let is_clear = left_px >= free_from_px && right_px <= width_px + MARGIN_PX;
+        free_from_px = right_px + GAP_PX;
+        is_clear
+    })
+}

@@ -1,0 +1,64 @@
+//! Tables. One that is too wide scrolls sideways, and its key column stays in view.
+
+use super::Page;
+use maud::{Markup, html};
+use std::fmt::Display;
+
+impl Page {
+    /// The first column is the key. One whose cells all start as numbers do is set flush right.
+    pub fn table(
+        &mut self,
+        header: &[&str],
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Display>>,
+    ) {
+        self.table_by(0, header, rows);
+    }
+
+    /// With another column for its key.
+    pub fn table_by(
+        &mut self,
+        key: usize,
+        header: &[&str],
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Display>>,
+    ) {
+        let cell = |text: String| html! { (text) };
+        let rows = rows.into_iter().map(|row| row.into_iter().map(|it| cell(it.to_string())));
+        self.keyed_table(key, header, rows.map(Vec::from_iter).collect());
+    }
+
+    /// For cells that hold more than text, such as links.
+    pub fn table_of_markup(
+        &mut self,
+        header: &[&str],
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = Markup>>,
+    ) {
+        self.keyed_table(0, header, rows.into_iter().map(Vec::from_iter).collect());
+    }
+
+    fn keyed_table(&mut self, key: usize, header: &[&str], rows: Vec<Vec<Markup>>) {
+        let classes = Vec::from_iter((0..header.len()).map(|column| {
+            let is_numeric =
+                rows.iter().filter_map(|row| row.get(column)).all(|it| is_number(&it.0));
+            match (column == key, is_numeric) {
+                (true, _) => Some("key"),
+                (false, true) => Some("number"),
+                (false, false) => None,
+            }
+        }));
+        self.parts.push(html! {
+            div.table { table.keyed {
+                tr { @for (name, class) in header.iter().zip(&classes) { th class=[class] { (name) } } }
+                @for row in &rows {
+                    tr { @for (cell, class) in row.iter().zip(&classes) { td class=[class] { (cell) } } }
+                }
+            } }
+        });
+    }
+}
+
+/// With its unit, if it has one. A phrase that starts with a number is none.
+fn is_number(cell: &str) -> bool {
+    let starts_so =
+        cell.trim_start_matches(['-', '+']).chars().next().is_none_or(|it| it.is_ascii_digit());
+    starts_so && cell.split(' ').count() <= 3
+}
