@@ -38,7 +38,7 @@ const NUMBERS: Range<usize> = 3..9;
 const REGULAR: usize = 9;
 const TIE: usize = 11;
 
-/// Differences for times, and dictionaries for the rest: docs/store.md has what the others gave.
+/// Differences for times, and dictionaries for the rest: docs/performance.md has the others.
 static PROPERTIES: LazyLock<Arc<WriterProperties>> = LazyLock::new(|| {
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(3).expect("zstd has this level")))
