@@ -99,7 +99,7 @@ def interpreter(language: str, scratch: Path) -> Iterator[socket.socket]:
             INTERPRETERS[language],
             cwd=scratch / "work",
             env=os.environ | {"PATH": path, "HOME": str(scratch), "TMPDIR": str(scratch)},
-            stdin=theirs,
+            stdin=theirs.fileno(),
             stdout=printed,
             stderr=printed,
             start_new_session=True,

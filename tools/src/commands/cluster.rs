@@ -123,7 +123,12 @@ flags! {
     }
 }
 
+/// Clap's own is too long for one line.
+const SUBMIT_USAGE: &str = "tickgate cluster submit [OPTIONS] <NAME> --market <STORE> -o <FILE>
+       <--requests <FILE>|--contracts <FILE>>";
+
 flags! {
+    #[command(override_usage = SUBMIT_USAGE)]
     #[command(group(clap::ArgGroup::new("asked").required(true)))]
     #[command(mut_arg("reprice", |flag| flag.conflicts_with("requests")))]
     struct Submit {
