@@ -78,6 +78,30 @@ fn counts_every_trade_of_many_days_in_a_short_report() {
     assert_eq!((ranking.len(), &*ranking[9]["cumulative_share"]), (10, "1.0"));
 }
 
+/// A trade each 10 s from 09:30 to 16:00, so that every period is as busy as the next.
+#[test]
+fn a_periods_mean_leaves_out_the_time_when_the_market_was_closed() {
+    let tickgate = Tickgate::default();
+    for (days, periods) in [(&[0, 1, 4][..], 6), (&[0, 1, 4, 5, 39], 3)] {
+        let open_s = days.iter().map(|day| 1_704_205_800 + day * 86_400);
+        let times_s = open_s.flat_map(|open_s: i64| (open_s..=open_s + 23_400).step_by(10));
+        let trades: String = times_s.map(|time_s| format!("{time_s},A,1,1\n")).collect();
+        tickgate.write("t.csv", format!("ts,symbol,price,size\n{trades}"));
+        let json: Value = serde_json::from_str(&tickgate.ok("survey t.csv --json").stdout).unwrap();
+        let found = json["market"]["periods"].as_array().unwrap();
+        let seconds: u64 = found.iter().map(|it| it["seconds"].as_u64().unwrap()).sum();
+        assert_eq!((found.len(), seconds), (periods, 23_401 * days.len() as u64));
+        for period in found {
+            assert!((period["mean_per_second"].as_f64().unwrap() - 0.1).abs() < 1e-4, "{period}");
+        }
+        let text = tickgate.ok("survey t.csv --html t.html --force").stdout;
+        let table = text.split("\n\n").last().unwrap();
+        assert_eq!(table.matches(" 0.1 ").count(), periods, "{table}");
+        let page = String::from_utf8(tickgate.read("t.html")).unwrap();
+        assert_eq!(page.matches(">0.1</td>").count(), periods);
+    }
+}
+
 #[test]
 fn its_page_plots_each_listed_symbol_and_keeps_text_as_text() {
     let tickgate = with_trades();

@@ -1,6 +1,7 @@
 //! One pass over a market in time order. Its memory grows with the symbols and options, and not with the rows.
 
 use super::chains::Chain;
+use super::hours::Hours;
 use super::periods::Periods;
 use super::traffic::Traffic;
 use crate::page::{Rate, Thinned};
@@ -62,7 +63,22 @@ pub struct Census {
     pub rates: Rates,
     /// From the first tuple's second to the end of the last one's.
     pub span_s: Range<i64>,
-    pub periods: Periods<Traffic>,
+    pub hours: Hours,
+    periods: Periods<Traffic>,
+}
+
+/// A stretch of time, and its tuples.
+pub struct Period<'c> {
+    pub span_s: Range<i64>,
+    /// Those of the span that its mean is over.
+    pub seconds: i64,
+    pub traffic: &'c Traffic,
+}
+
+impl Period<'_> {
+    pub fn per_second(&self) -> f64 {
+        self.traffic.tuples as f64 / self.seconds as f64
+    }
 }
 
 impl Census {
@@ -83,6 +99,7 @@ impl Census {
             chains,
             traffic: Traffic::default(),
             rates: Rates::new(),
+            hours: Hours::default(),
             periods: Periods::over(span_s.clone()),
             span_s,
         };
@@ -94,6 +111,7 @@ impl Census {
             };
             let time_s = head.time_ns.div_euclid(SECOND_NS);
             census.periods.at(time_s).add(time_s);
+            census.hours.add(time_s);
             census.traffic.add(time_s);
             census.rates.add(head.time_ns);
             let symbol = &mut census.ranking[ranks[head.symbol as usize]];
@@ -104,6 +122,20 @@ impl Census {
             progress.count(census.traffic.tuples);
         }
         Ok(census)
+    }
+
+    /// All of its time, nights included.
+    pub fn whole(&self) -> Period<'_> {
+        let seconds = self.span_s.end - self.span_s.start;
+        Period { span_s: self.span_s.clone(), seconds, traffic: &self.traffic }
+    }
+
+    /// Those that have tuples, each without the time in which the market was closed.
+    pub fn periods(&self) -> impl Iterator<Item = Period<'_>> {
+        self.periods.iter().map(|(span_s, traffic)| {
+            let (span_s, seconds) = self.hours.within(&span_s);
+            Period { span_s, seconds, traffic }
+        })
     }
 
     /// The share of all trades that `trades` are, if there are any.

@@ -1,12 +1,10 @@
 //! A survey for programs to read.
 
-use super::census::{Census, Symbol};
+use super::census::{Census, Period, Symbol};
 use super::chains::Chain;
-use super::traffic::Traffic;
 use super::wire::{Address, Wire};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use std::ops::Range;
 use tickgate_config::time::SECOND_NS;
 
 pub fn report(wire: Option<&Wire>, census: Option<&Census>, top: usize) -> Value {
@@ -46,11 +44,11 @@ fn of_wire(wire: &Wire) -> Value {
 
 fn of_market(census: &Census, top: usize) -> Value {
     let symbol = |it: &Symbol| json!({ "symbol": it.name.as_str(), "trades": it.trades, "quotes": it.quotes() });
-    let mut report = of_traffic(&census.span_s, &census.traffic);
+    let mut report = of_period(census.whole());
     report["trades"] = json!(census.trades);
     report["symbols"] = json!(census.ranking.len());
     report["ranking"] = census.ranking.iter().take(top).map(symbol).collect();
-    report["periods"] = census.periods.iter().map(|(span_s, it)| of_traffic(&span_s, it)).collect();
+    report["periods"] = census.periods().map(of_period).collect();
     if !census.chains.is_empty() {
         report["option_quotes"] = json!(census.chains.iter().map(|it| it.quotes).sum::<u64>());
         report["underlyings"] = json!(census.chains.len());
@@ -70,12 +68,14 @@ fn of_chain(chain: &Chain) -> Value {
     })
 }
 
-fn of_traffic(span_s: &Range<i64>, traffic: &Traffic) -> Value {
+fn of_period(period: Period<'_>) -> Value {
+    let Period { span_s, seconds, traffic } = &period;
     json!({
         "from": utc(span_s.start),
         "to": utc(span_s.end),
         "tuples": traffic.tuples,
-        "mean_per_second": traffic.per_second(span_s),
+        "seconds": seconds,
+        "mean_per_second": period.per_second(),
         "peak_per_second": traffic.peak.tuples,
         "peak_ts": utc(traffic.peak.time_s),
     })

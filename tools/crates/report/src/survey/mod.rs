@@ -2,6 +2,7 @@
 
 mod census;
 mod chains;
+mod hours;
 mod json;
 mod page;
 mod periods;

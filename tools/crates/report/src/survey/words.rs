@@ -12,7 +12,7 @@ use tickgate_data::output::aligned;
 
 pub const RANKING_HEADER: [&str; 9] =
     ["Symbol", "Rank", "Trades", "Share", "Cumulative", "Quotes", "Mean/s", "Peak/s", "Peak at"];
-pub const PERIODS_HEADER: [&str; 5] = ["From", "Tuples", "Mean/s", "Peak/s", "Peak at"];
+pub const PERIODS_HEADER: [&str; 6] = ["From", "Tuples", "Mean/s", "Peak/s", "Peak at", "Seconds"];
 pub const CHAINS_HEADER: [&str; 7] =
     ["Underlying", "Option quotes", "Two-sided", "Contracts", "Expiries", "First", "Last"];
 const DATE_AND_TIME: &str = "%F %T";
@@ -38,6 +38,11 @@ pub fn facts(census: &Census, tally: &str) -> Vec<(&'static str, String)> {
     let (mean, peak) = (Unit::Count.show(traffic.per_second(span_s)), traffic.peak);
     let (most, at) = (HumanCount(peak.tuples), clock(&census.span_s, peak.time_s));
     facts.push(("Rate", format!("{mean} tuples a second, with a peak of {most} at {at}")));
+    if census.hours.dates() > 1 {
+        let whole = "that mean and each symbol's include the nights";
+        let periods = "a period's counts only from each date's first tuple to its last";
+        facts.extend([whole, periods].map(|line| ("", line.to_owned())));
+    }
     if census.trades > 0 {
         let below_half = |symbol: &Symbol| 2 * symbol.cumulative_trades < census.trades;
         let (half, all) = (census.ranking.partition_point(below_half) + 1, census.ranking.len());
@@ -102,13 +107,14 @@ pub fn omitted(census: &Census, top: usize) -> Option<String> {
 
 /// Rows under [`PERIODS_HEADER`].
 pub fn periods(census: &Census) -> Vec<Vec<String>> {
-    let rows = census.periods.iter().map(|(span_s, traffic)| {
+    let rows = census.periods().map(|period| {
         vec![
-            clock(&census.span_s, span_s.start),
-            HumanCount(traffic.tuples).to_string(),
-            Unit::Count.show(traffic.per_second(&span_s)),
-            HumanCount(traffic.peak.tuples).to_string(),
-            clock(&census.span_s, traffic.peak.time_s),
+            clock(&census.span_s, period.span_s.start),
+            HumanCount(period.traffic.tuples).to_string(),
+            Unit::Count.show(period.per_second()),
+            HumanCount(period.traffic.peak.tuples).to_string(),
+            clock(&census.span_s, period.traffic.peak.time_s),
+            HumanCount(period.seconds as u64).to_string(),
         ]
     });
     rows.collect()
