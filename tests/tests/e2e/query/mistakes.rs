@@ -46,8 +46,64 @@ fn a_setting_is_checked() {
         2,
         &["no setting", "there are interval, zone, origin"],
     );
-    tg.fails("query volatility --explain --set year=252", 2, &["year is a duration"]);
-    tg.fails("query vwap --explain --set share=1)+(2", 2, &["the setting share"]);
+    for (query, set, advice) in [
+        ("vwap", "share=5m", "a share from 0 to 1"),
+        ("vwap", "share=-1", "a share from 0 to 1"),
+        ("vwap", "share=5", "a share from 0 to 1"),
+        ("vwap", "share=101%", "a share from 0 to 1"),
+        ("vwap", "share=1)+(2", "a share from 0 to 1"),
+        ("vwap", "window=-1", "a duration such as 5m"),
+        ("price-jump", "threshold=-1", "at least 0"),
+        ("price-jump", "threshold=5%", "a number, with no unit"),
+        ("price-jump", "threshold=5m", "a number, with no unit"),
+        ("price-jump", "threshold=nan", "a number, with no unit"),
+        ("volatility", "year=252", "with its unit"),
+        ("seasonal", "max_gap=09:30", "with its unit"),
+        ("seasonal", "per=2d", "from 1s to 1d"),
+        ("moving-volatility", "half_life=0", "rows above zero"),
+        ("arima", "level=100%", "below 1"),
+    ] {
+        let place = format!("{query}: the setting {} is", set.split_once('=').unwrap().0);
+        tg.fails(&format!("query {query} --explain --set {set}"), 2, &[&place, advice]);
+    }
+}
+
+fn with_factor(setting: &str) -> Tickgate {
+    let tg = Tickgate::default();
+    let nodes = "[node.trades]\nis = 'source'\n[node.scaled]\nis = 'compute'\ninput = 'trades'";
+    let output = "columns.x = '$factor * price'\n[output.x]\ninput = 'scaled'";
+    tg.write("x.toml", format!("[settings]\nfactor = {setting}\n{nodes}\n{output}"));
+    tg.write("t.csv", "ts,symbol,price,size\n2024-01-31T14:30:00Z,A,1,1\n");
+    tg
+}
+
+#[test]
+fn a_setting_keeps_to_its_kind_and_range() {
+    let hours = "{ is = 'duration', least = '1m', most = '2h' }";
+    for (setting, value, outcome) in [
+        ("{ is = 'share' }", "0.7%", Ok("0.007")),
+        ("{ is = 'share', most = '50%' }", "0.5", Ok("0.5")),
+        ("{ is = 'share', most = '50%' }", "51%", Err("give at most 0.5")),
+        ("{ is = 'number' }", "-2", Ok("-2.0")),
+        ("{ is = 'span' }", "00:05:00", Ok("300.0")),
+        (hours, "2h", Ok("7200.0")),
+        (hours, "59s", Err("line 2: factor: the setting factor is \"59s\": give at least 1m")),
+        ("{ is = 'share', default = 2 }", "1", Err("is \"2\": give a share")),
+        ("{ is = 'number', least = 2, most = 1 }", "1", Err("its least is above its most")),
+        ("{ is = 'number', max = 1 }", "1", Err("no such key")),
+        ("{ is = 'text' }", "1", Err("there are number, share, duration, span")),
+        ("'1h'", "252", Err("factor is a duration")),
+        ("0.05", "5%", Err("is no number")),
+    ] {
+        let tg = with_factor(setting);
+        let command = format!("query x.toml --market t.csv --set factor={value}");
+        match outcome {
+            Ok(x) => assert_eq!(tg.table(&command)[0]["x"], x, "{setting}"),
+            Err(cause) => _ = tg.fails(&command, 2, &[cause]),
+        }
+    }
+    let untyped = with_factor("0.05").ok("query x.toml --market t.csv --set factor=5m");
+    assert!(untyped.stderr.contains("so 5m counts as 300, its seconds"), "{untyped:?}");
 }
 
 #[test]

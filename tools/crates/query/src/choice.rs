@@ -61,9 +61,13 @@ impl Choice {
         toml_file::read_or_built_in(Path::new(self.name()), &BUILT_IN, "built-in queries")
     }
 
+    /// If a built-in query refuses a setting, the error holds a [`BadSetting`](super::BadSetting).
     pub fn load(&self) -> Result<Query> {
         let stem = Path::new(self.name()).file_stem().unwrap_or_default().to_string_lossy();
-        super::compile::compile(&stem, &self.text()?, self)
-            .map_err(|mistake| anyhow!("{}, {mistake}", self.name()))
+        super::compile::compile(&stem, &self.text()?, self).map_err(|flaw| match flaw.setting {
+            // The user has not seen a built-in query's lines.
+            Some(setting) if self.file().is_none() => anyhow!(setting).context(stem.to_string()),
+            _ => anyhow!("{}, {}", self.name(), flaw.mistake),
+        })
     }
 }

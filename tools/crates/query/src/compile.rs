@@ -3,8 +3,8 @@
 use super::choice::{Choice, When};
 use super::nodes::{KINDS, NodeCompiler, period_ns};
 use super::scope::{Registers, Scope};
-use super::written::{Checked, Entry, File, Keys, there_are};
-use super::{Node, Operator, Output, Query};
+use super::written::{Checked, Entry, File, there_are};
+use super::{Node, Operator, Output, Query, Setting};
 use jiff::{Timestamp, tz::TimeZone};
 use std::collections::BTreeSet;
 use tickgate_config::calendar;
@@ -15,7 +15,6 @@ use tickgate_data::input::bare_time_ns;
 use tickgate_feeds::Mistake;
 use toml::de::{DeTable, DeValue};
 
-const MAX_SETTINGS: usize = 64;
 const WHENS: [(&str, When); 4] =
     [("data", When::Data), ("time", When::Time), ("hybrid", When::Hybrid), ("end", When::End)];
 
@@ -33,10 +32,10 @@ struct Compiler<'c> {
 }
 
 pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
-    let bare = File { text, settings: Vec::new(), unitless: Vec::new() };
+    let bare = File::new(text, Vec::new());
     let root = DeTable::parse(text).map_err(|error| Mistake::of_parser(text, &error))?;
     let root = DeValue::Table(root.into_inner());
-    let file = with_settings(text, &Entry::root(&bare, &root).keys()?, choice)?;
+    let file = File::new(text, Setting::read_all(&Entry::root(&bare, &root).keys()?, &choice.set)?);
     let keys = Entry::root(&file, &root).keys()?;
     keys.get("settings");
     let (written, outputs) = (keys.table("node")?, keys.table("output")?);
@@ -80,7 +79,7 @@ pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
     if let Some(origin) = keys.get("origin").filter(|_| origin_ns.is_some()) {
         for ns in compiler.nodes.iter().filter_map(Node::period_ns) {
             let cause = format!(
-                "what counts from it is under a day, or whole days: not {}",
+                "with an origin, an interval or a period is under a day, or whole days: not {}",
                 Duration { ns }
             );
             origin.require(ns < DAY_NS || ns % DAY_NS == 0, cause)?;
@@ -101,10 +100,11 @@ pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
             "the zone changes nothing without an origin, such as --set origin=00:00".to_owned(),
         );
     }
+    notes.extend(file.notes.take());
     let uses_sessions = code().any(|it| matches!(it, Instruction::TradingDays { .. }));
     let mut query = Query {
         name: name.to_owned(),
-        settings: file.settings.clone(),
+        settings: file.settings.iter().map(|it| (it.key.clone(), it.value.clone())).collect(),
         zone: if uses_zone { offsets(&compiler.zone) } else { Vec::new() },
         origin_ns,
         sessions: if uses_sessions { calendar::sessions() } else { Vec::new() },
@@ -124,35 +124,6 @@ fn origin(text: &str) -> Result<Option<i64>, &'static str> {
         _ if text.eq_ignore_ascii_case("none") => Ok(None),
         _ => Err("give a time of day such as 09:30, or none"),
     }
-}
-
-/// Reads the file's settings, and puts those of `--set` in their place.
-fn with_settings<'t>(text: &'t str, keys: &Keys, choice: &Choice) -> Checked<File<'t>> {
-    let (entries, place) = (keys.table("settings")?, keys.get("settings").unwrap_or(keys.entry));
-    place.require(entries.len() <= MAX_SETTINGS, format!("there are at most {MAX_SETTINGS}"))?;
-    for (key, _) in &choice.set {
-        let names = there_are(entries.iter().map(|entry| entry.key));
-        place.require(
-            entries.iter().any(|entry| entry.key == key),
-            format!("--set {key} is no setting: {names}"),
-        )?;
-    }
-    let mut file = File { text, settings: Vec::new(), unitless: Vec::new() };
-    for entry in entries {
-        let (key, own) = (entry.key.to_owned(), entry.raw_text()?);
-        let given = choice.set.iter().rfind(|it| it.0 == key).map_or(&own, |it| &it.1);
-        if own.parse::<Duration>().is_ok() && given.parse::<f64>().is_ok() {
-            file.unitless.push(key.clone());
-        }
-        // An expression would take a duration such as 00:05:00 for a time of day.
-        let is_like_a_clock = given.contains(':') && !own.contains(':');
-        let given = match (own.parse::<Duration>(), given.parse::<Duration>()) {
-            (Ok(_), Ok(duration)) if is_like_a_clock => duration.to_string(),
-            _ => given.clone(),
-        };
-        file.settings.push((key, given));
-    }
-    Ok(file)
 }
 
 /// The zone's clocks, over all the time that a tick can have.

@@ -25,7 +25,7 @@ pub use nodes::CAPACITY_MOST;
 pub use outputs::Output;
 pub use page::Plots;
 pub use report::{drop_name, state_name};
-pub use settings::Setting;
+pub use settings::{BadSetting, Setting};
 pub use sizing::InputBounds;
 
 use std::collections::BTreeSet;

@@ -327,7 +327,7 @@ impl NodeCompiler<'_, '_> {
             .keys
             .or("history", 100_000, |it| it.count(order.least_points() as u64, 10_000_000))?;
         let level = self.keys.or("level", 0.95, |it| {
-            it.number(f64::MIN_POSITIVE..1.0, "give a share between 0 and 1")
+            it.number(f64::MIN_POSITIVE..1.0, "give a share above 0 and below 1")
         })?;
         let terms = |name, count| (1..=count).map(move |nth| format!("{name}{nth}"));
         let terms: Vec<String> = terms("ar", order.p).chain(terms("ma", order.q)).collect();

@@ -1,42 +1,73 @@
 //! A query's file as it is written: keys that know their lines, and values that may be settings.
 
+use super::settings::{BadSetting, Setting};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use tickgate_config::duration::Duration;
 use tickgate_feeds::Mistake;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-pub type Checked<T> = Result<T, Mistake>;
+pub type Checked<T> = Result<T, Flaw>;
 
-/// The text, and the value of each setting.
-pub struct File<'t> {
-    pub text: &'t str,
-    pub settings: Vec<(String, String)>,
-    /// The durations that `--set` has made bare numbers.
-    pub unitless: Vec<String>,
+/// Why a query is refused.
+#[derive(Debug)]
+pub struct Flaw {
+    pub mistake: Mistake,
+    /// The setting whose value it comes down to, if any.
+    pub setting: Option<BadSetting>,
 }
 
-impl File<'_> {
-    pub fn setting(&self, name: &str) -> Result<&str, String> {
-        match self.settings.iter().find(|(key, _)| key == name) {
+impl From<Mistake> for Flaw {
+    fn from(mistake: Mistake) -> Self {
+        Self { mistake, setting: None }
+    }
+}
+
+/// The text, and its settings.
+pub struct File<'t> {
+    pub text: &'t str,
+    pub settings: Vec<Setting>,
+    /// What the user should know of how the settings were taken.
+    pub notes: RefCell<BTreeSet<String>>,
+}
+
+impl<'t> File<'t> {
+    pub fn new(text: &'t str, settings: Vec<Setting>) -> Self {
+        Self { text, settings, notes: RefCell::default() }
+    }
+
+    fn setting(&self, name: &str) -> Result<&Setting, String> {
+        match self.settings.iter().find(|it| it.key == name) {
             None => Err(format!(
                 "${name} is no setting: {}",
-                there_are(self.settings.iter().map(|it| &it.0))
+                there_are(self.settings.iter().map(|it| &it.key))
             )),
-            Some((_, value)) if value.is_empty() => {
+            Some(setting) if setting.value.is_empty() => {
                 Err(format!("{name} needs a value: give --set {name}=…"))
             }
-            Some((_, value)) => Ok(value),
+            Some(setting) => Ok(setting),
         }
     }
 
     /// A setting for an expression, where a bare number would pass for seconds.
     pub fn literal(&self, name: &str) -> Result<&str, String> {
-        let value = self.setting(name)?;
-        match self.unitless.iter().any(|key| key == name) {
+        let setting @ Setting { value, .. } = self.setting(name)?;
+        match setting.has_lost_its_unit() {
             true => Err(format!("{name} is a duration: give it a unit, as in {value}h")),
             false => Ok(value),
+        }
+    }
+
+    /// Notes that an expression takes a duration as `seconds`, if its `word` is a setting that may
+    /// not be meant for one.
+    pub fn doubt_seconds(&self, word: &str, seconds: f64) {
+        let setting = word.strip_prefix('$').and_then(|name| self.setting(name).ok());
+        if let Some(Setting { key, value, .. }) = setting.filter(|it| it.has_gained_a_unit()) {
+            self.notes.borrow_mut().insert(format!(
+                "{key} is a number in the file, so {value} counts as {seconds}, its seconds"
+            ));
         }
     }
 }
@@ -76,8 +107,29 @@ impl<'f> Entry<'f> {
         Mistake::line_at(self.file.text, self.byte)
     }
 
-    pub fn mistake(&self, cause: impl Display) -> Mistake {
+    /// If it stands for a setting, that is blamed.
+    pub fn mistake(&self, cause: impl Display) -> Flaw {
+        let name = self.value.as_str().and_then(|text| text.trim().strip_prefix('$'));
+        match name.and_then(|name| self.file.setting(name).ok()) {
+            Some(Setting { key, value, .. }) => self.blame(BadSetting {
+                key: key.clone(),
+                value: value.clone(),
+                advice: cause.to_string(),
+            }),
+            None => self.placed(cause).into(),
+        }
+    }
+
+    pub fn blame(&self, setting: BadSetting) -> Flaw {
+        Flaw { mistake: self.placed(&setting), setting: Some(setting) }
+    }
+
+    fn placed(&self, cause: impl Display) -> Mistake {
         Mistake::at(self.file.text, self.byte, format_args!("{}: {cause}", self.key))
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.value.is_table()
     }
 
     pub fn require(&self, holds: bool, otherwise: impl Display) -> Checked<()> {
@@ -127,13 +179,17 @@ impl<'f> Entry<'f> {
     /// Its text, or that of the setting that it names, as `read` takes it.
     pub fn read<T, E: Display>(&self, read: impl FnOnce(&str) -> Result<T, E>) -> Checked<T> {
         let raw = self.raw_text()?;
-        let setting = raw.strip_prefix('$');
-        let text = setting
-            .map_or(Ok(&raw[..]), |name| self.file.setting(name))
-            .map_err(|cause| self.mistake(cause))?;
-        read(text).map_err(|cause| match setting {
-            Some(name) => self.mistake(format!("the setting {name} is {text:?}: {cause}")),
-            None => self.mistake(format!("{text:?}: {cause}")),
+        let Some(name) = raw.strip_prefix('$') else {
+            return read(&raw).map_err(|cause| self.mistake(format!("{raw:?}: {cause}")));
+        };
+        let Setting { key, value, .. } =
+            self.file.setting(name).map_err(|cause| self.mistake(cause))?;
+        read(value).map_err(|cause| {
+            self.blame(BadSetting {
+                key: key.clone(),
+                value: value.clone(),
+                advice: cause.to_string(),
+            })
         })
     }
 

@@ -19,6 +19,7 @@ const COMPARISONS: usize = 2;
 const POWERS: usize = 5;
 
 struct Parser<'p, 'r> {
+    file: &'p File<'p>,
     scope: &'p mut Scope<'r>,
     /// The next is last.
     tokens: Vec<(Token<'p>, &'p str)>,
@@ -28,7 +29,7 @@ struct Parser<'p, 'r> {
 pub fn compile(text: &str, file: &File, scope: &mut Scope) -> Compiled<Value> {
     let mut tokens = token::tokens(text, |name| file.literal(name))?;
     tokens.reverse();
-    let mut parser = Parser { scope, tokens, depth: 0 };
+    let mut parser = Parser { file, scope, tokens, depth: 0 };
     let value = parser.expression(0)?;
     parser.expect(Token::End, "an operator")?;
     Ok(value)
@@ -108,6 +109,9 @@ impl<'p> Parser<'p, '_> {
                     Literal::DurationNs(ns) => (ns as f64 / 1e9, Sort::Number),
                     Literal::TimeOfDayNs(ns) => (ns as f64 / 1e9, Sort::TimeOfDay),
                 };
+                if matches!(literal, Literal::DurationNs(_)) {
+                    self.file.doubt_seconds(text, value);
+                }
                 Ok(Value { register: self.scope.constant(value)?, sort })
             }
             Token::Name(name) if self.eat(Token::Mark("(")) => {
