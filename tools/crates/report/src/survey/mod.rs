@@ -11,7 +11,7 @@ mod wire;
 mod wire_words;
 mod words;
 
-use crate::page::{Page, PageFile};
+use crate::page::{About, Page, PageFile, files};
 use anyhow::{Result, ensure};
 use census::Census;
 use std::num::NonZero;
@@ -97,6 +97,10 @@ pub fn survey(job: Job) -> Result<Survey> {
             _ => format!("{} files", inputs.len()),
         };
         let mut page = Page::new(format_args!("Survey: {title}"));
+        let span_s = market.as_ref().map(|it| it.0.span_s.clone());
+        let span_ns = (span_s.or_else(|| wire.as_ref()?.span_s()))
+            .map(|it| (it.start.saturating_mul(SECOND_NS), (it.end - 1).saturating_mul(SECOND_NS)));
+        page.about(About { inputs: files(&inputs), model: String::new(), span_ns }, []);
         if let Some(wire) = &wire {
             page::add_wire(&mut page, wire);
         }

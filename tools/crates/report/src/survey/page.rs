@@ -14,9 +14,9 @@ const FEW_SYMBOLS: usize = 30;
 const HEAD_RANKS: i64 = 256;
 
 pub fn add_market(page: &mut Page, census: &Census, tally: &str, top: usize) {
-    page.facts(words::facts(census, tally));
+    page.facts(words::facts(census, tally).into_iter().filter(|it| it.0 != words::TIMES));
 
-    page.section("Through the day");
+    page.section(if census.hours.dates() > 1 { "Through the days" } else { "Through the day" });
     page.charts([rates(&census.rates)]);
     page.table(&PERIODS_HEADER, words::periods(census));
 
@@ -24,7 +24,10 @@ pub fn add_market(page: &mut Page, census: &Census, tally: &str, top: usize) {
     let first = census.ranking.iter().take(top.min(BARS_MAX));
     let names = Axis::names("", first.clone().map(words::name));
     let trades = (0..).map(f64::from).zip(first.map(|symbol| symbol.trades as f64));
-    page.charts([Chart::new("Trades", names, counts()).bars("", trades), cumulative(census)]);
+    page.charts([
+        Chart::new("Trades", names, counts("trades")).bars("", trades),
+        cumulative(census),
+    ]);
     page.table(&RANKING_HEADER, words::ranking(census, top));
     words::omitted(census, top).into_iter().for_each(|more| page.paragraph(more));
 
@@ -39,8 +42,9 @@ pub fn add_market(page: &mut Page, census: &Census, tally: &str, top: usize) {
         let volume = plots.volume.points().into_iter().map(|(time, rate)| (time, rate * 60.0));
         page.subsection(words::name(symbol));
         page.charts([
-            Chart::new("Price", Axis::clock(), Axis::linear("")).line("", plots.price.points()),
-            Chart::new("Volume a minute", Axis::clock(), counts()).line("", volume),
+            Chart::new("Price", Axis::clock(), Axis::linear("price"))
+                .line("", plots.price.points()),
+            Chart::new("Volume", Axis::clock(), counts("size traded a minute")).line("", volume),
             rates(&plots.rates),
         ]);
     }
@@ -54,8 +58,8 @@ pub fn add_wire(page: &mut Page, wire: &Wire) {
         return;
     }
     page.section("Tuples by feed");
-    let chart = |title, period_s: i64| {
-        wire.feeds.iter().fold(Chart::new(title, Axis::clock(), counts()), |chart, feed| {
+    let chart = |title, unit, period_s: i64| {
+        wire.feeds.iter().fold(Chart::new(title, Axis::clock(), counts(unit)), |chart, feed| {
             let mut rate = Rate::new(period_s * SECOND_NS);
             for (time_s, &tuples) in &feed.by_second {
                 rate.add(time_s * SECOND_NS, tuples as f64 * period_s as f64);
@@ -63,17 +67,20 @@ pub fn add_wire(page: &mut Page, wire: &Wire) {
             chart.line(&feed.name, rate.points())
         })
     };
-    page.charts([chart("Tuples a minute", 60), chart("Tuples a second", 1)]);
+    page.charts([
+        chart("By the minute", "tuples a minute", 60),
+        chart("By the second", "tuples a second", 1),
+    ]);
     page.table(&FEEDS_HEADER, wire_words::feeds(wire));
     page.table(&wire_words::periods_header(wire), wire_words::periods(wire));
 }
 
-fn counts() -> Axis {
-    Axis::linear("").unit(Unit::Count).with_zero()
+fn counts(unit: &str) -> Axis {
+    Axis::linear(unit).unit(Unit::Count).with_zero()
 }
 
 fn rates(rates: &Rates) -> Chart {
-    Chart::new("Tuples a second", Axis::clock(), counts())
+    Chart::new("Rate", Axis::clock(), counts("tuples a second"))
         .line("in each second", rates.by_second.points())
         .line("over each minute", rates.by_minute.points())
 }
@@ -91,6 +98,6 @@ fn cumulative(census: &Census) -> Chart {
         ..=FEW_SYMBOLS => Axis::linear("rank").ticks(head.iter().map(|&(rank, _)| (rank, rank))),
         _ => Axis::log("rank"),
     };
-    let y = Axis::linear("").unit(Unit::Percent).with_zero();
+    let y = Axis::linear("share of all trades").unit(Unit::Percent).with_zero();
     Chart::new("Cumulative share of trades", x, y).line("", head.into_iter().chain(tail.points()))
 }

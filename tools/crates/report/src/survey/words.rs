@@ -15,6 +15,7 @@ pub const RANKING_HEADER: [&str; 9] =
 pub const PERIODS_HEADER: [&str; 6] = ["From", "Tuples", "Mean/s", "Peak/s", "Peak at", "Seconds"];
 pub const CHAINS_HEADER: [&str; 7] =
     ["Underlying", "Option quotes", "Two-sided", "Contracts", "Expiries", "First", "Last"];
+pub const TIMES: &str = "Times";
 const DATE_AND_TIME: &str = "%F %T";
 
 /// The whole report. `tally` says what became of the inputs' rows.
@@ -34,13 +35,14 @@ pub fn facts(census: &Census, tally: &str) -> Vec<(&'static str, String)> {
     let Census { traffic, span_s, .. } = census;
     let labels = std::iter::once("Rows").chain(std::iter::repeat(""));
     let mut facts: Vec<_> = labels.zip(tally.lines().map(|line| line.trim().to_owned())).collect();
-    facts.push(("Times", times(span_s)));
+    facts.push((TIMES, times(span_s)));
     let (mean, peak) = (Unit::Count.show(traffic.per_second(span_s)), traffic.peak);
     let (most, at) = (HumanCount(peak.tuples), clock(&census.span_s, peak.time_s));
     facts.push(("Rate", format!("{mean} tuples a second, with a peak of {most} at {at}")));
     if census.hours.dates() > 1 {
-        let whole = "that mean and each symbol's include the nights";
-        let periods = "a period's counts only from each date's first tuple to its last";
+        let whole = "that mean includes the nights, as each symbol's does";
+        let periods =
+            "a period's mean is only over the time between each date's first and last tuple";
         facts.extend([whole, periods].map(|line| ("", line.to_owned())));
     }
     if census.trades > 0 {
