@@ -51,7 +51,91 @@ fn finds_the_top_rate_and_then_runs_at_nine_tenths_of_it() {
     let page = text(&tickgate, "s-sweep/report.html");
     assert!(page.contains("8 of 8 runs") && page.contains("a &lt;b&gt;"));
     assert_eq!(page.matches("<svg").count(), 2);
-    assert_eq!(std::fs::read_dir(tickgate.path("s-sweep")).unwrap().count(), 2);
+    assert_eq!(std::fs::read_dir(tickgate.path("s-sweep")).unwrap().count(), 3);
+    for row in &index {
+        assert!(page.contains(&format!("href=\"./{}\"", row["report"])));
+        assert!(text(&tickgate, &format!("s-sweep/{}", row["report"])).contains(&row["digest"]));
+    }
+}
+
+/// Puts chosen figures in a finished sweep's index, and gives what the sweep then says and shows.
+fn with_figures(tickgate: &Tickgate, rates: &[f64], others_share: f64) -> [String; 3] {
+    let whole = text(tickgate, "s-sweep/index.csv");
+    let header = whole.lines().next().unwrap();
+    let mut rows = index(tickgate);
+    rows.iter_mut().for_each(|row| _ = row.insert("others_share".into(), "0".into()));
+    rows[0].insert("others_share".into(), others_share.to_string());
+    let top = rows.iter_mut().filter(|row| row["load"] == "full speed");
+    top.zip(rates).for_each(|(row, rate)| _ = row.insert("throughput".into(), rate.to_string()));
+    let line = |row: &Row| Vec::from_iter(header.split(',').map(|it| format!("\"{}\"", row[it])));
+    let lines: String = rows.iter().map(|row| line(row).join(",") + "\n").collect();
+    tickgate.write("s-sweep/index.csv", format!("{header}\n{lines}"));
+    let outcome = tickgate.ok("sweep s.toml");
+    [outcome.stdout, outcome.stderr, text(tickgate, "s-sweep/report.html")]
+}
+
+#[test]
+fn names_the_fastest_layout_and_doubts_a_busy_machine() {
+    let spelled_out = "[[matrix]]\nvol = 0.1\nwindow-workers = 1\nheartbeat = 1\npricers = 2";
+    let matrices = format!("[[matrix]]\npreset = 'E4F'\npricers = [1, 2]\n{spelled_out}");
+    let same_work = "[defaults]\nsteps = 16\nthesis-call = true";
+    let tickgate = with_sweep(&format!("paces = []\n{HEAD}{same_work}\n{matrices}"));
+    tickgate.ok("sweep s.toml");
+
+    let [tables, messages, page] = with_figures(&tickgate, &[1e3, 3e3, 2.5e3], 0.1);
+    assert!(tables.contains("Fastest: pricers=2 (1 window worker and 2 pricers"), "{tables}");
+    assert!(
+        tables.contains("with 3k results a second\n") && !tables.contains("Thesis"),
+        "{tables}"
+    );
+    assert!(!messages.contains("warning") && !page.contains("in doubt"), "{messages}");
+    assert!(page.contains("The fastest layout") && page.contains("200 made-up trades"));
+
+    let [tables, messages, page] = with_figures(&tickgate, &[4e3, 3e3, 1e3], 0.5);
+    assert!(tables.contains("4k results a second, but the machine was busy"), "{tables}");
+    assert_eq!([" busy", " unsteady"].map(|mark| tables.matches(mark).count()), [2, 2], "{tables}");
+    for warning in ["was busy: in 1 of 3 runs", "up to 50%", "disagree, by up to 3.0 times"] {
+        assert!(messages.contains(warning) && page.contains(warning), "{warning}: {messages}");
+    }
+    assert!(page.contains("in doubt"));
+}
+
+/// From its tables 13.11 and 13.12, where the Xeon has no row for two workers.
+#[test]
+fn shows_the_thesiss_figures_beside_its_own_and_paced_rates_apart() {
+    let tickgate =
+        with_sweep(&format!("{HEAD}[[matrix]]\npreset = 'E6P'\nwindow-workers = [1, 2]"));
+    let tables = tickgate.ok("sweep s.toml").stdout;
+    let (full_speed, paced) = tables.split_once("at 90% of top").unwrap();
+    assert!(!full_speed.contains("p50") && !paced.contains("Top results/s"), "{tables}");
+    for (table, workers, figures) in [
+        (full_speed, 1, " 2.1k 1.24k 1 of 1"),
+        (full_speed, 2, " 2.04k 1 of 1"),
+        (paced, 1, " 294 µs 482 µs 1 of 1"),
+        (paced, 2, " 786 µs 1 of 1"),
+    ] {
+        let start = format!("window-workers={workers}");
+        let row = table.lines().find(|line| line.starts_with(&start)).unwrap();
+        assert!(Vec::from_iter(row.split_whitespace()).join(" ").contains(figures), "{row}");
+    }
+    assert!(text(&tickgate, "s-sweep/report.html").contains("E5-2695"));
+}
+
+#[test]
+fn makes_again_what_another_build_has_measured() {
+    let tickgate = with_sweep(&format!("paces = []\n{HEAD}{TWO_CASES}"));
+    tickgate.ok("sweep s.toml");
+    let whole = text(&tickgate, "s-sweep/index.csv");
+    let released = whole.lines().map(|line| format!("{}\n", line.rsplitn(4, ',').last().unwrap()));
+    for earlier in [released.collect(), whole.replace(&index(&tickgate)[0]["program"], "0")] {
+        tickgate.write("s-sweep/index.csv", &earlier);
+        let before = index(&tickgate);
+        assert!(tickgate.ok("sweep s.toml").stderr.contains("by another build"));
+        let after = index(&tickgate);
+        assert_eq!(after.len(), 4);
+        assert!(before[1].iter().all(|(column, cell)| after[1][column] == *cell));
+        assert!(tickgate.ok("sweep s.toml").stderr.starts_with("going on: 2 of 2"));
+    }
 }
 
 #[test]

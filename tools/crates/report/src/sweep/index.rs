@@ -35,6 +35,24 @@ pub struct Row {
     pub error: String,
     pub plan: String,
     pub inputs: String,
+    /// The fingerprint of the binary that made it.
+    #[serde(default)]
+    pub program: String,
+    /// The share of the cores' time that other programs took meanwhile.
+    pub others_share: Option<f64>,
+    /// Its page's path within the sweep's folder, if it has one.
+    #[serde(default)]
+    pub report: String,
+}
+
+/// An index of release 0.1 ends before these.
+const LATER_COLUMNS: &str = ",program,others_share,report";
+
+/// What a sweep's figures depend on.
+pub struct Fingerprints {
+    pub plan: u64,
+    pub inputs: u64,
+    pub program: u64,
 }
 
 type Key = (String, String, String, u32);
@@ -71,26 +89,31 @@ pub struct Index<'a> {
     path: PathBuf,
     plan: String,
     inputs: String,
-    /// The latest of each run: one that failed is tried again.
+    program: String,
+    /// The latest of each run by this binary: one that failed is tried again.
     rows: HashMap<Key, Row>,
 }
 
 impl<'a> Index<'a> {
-    /// Takes up the rows of `file`, which must be of the sweep that has these fingerprints.
-    pub fn resume(mut file: &'a File, path: &Path, plan: u64, inputs: u64) -> Result<Self> {
+    /// Takes up the rows of `file`, which must be of this plan and these inputs.
+    pub fn resume(mut file: &'a File, path: &Path, of: &Fingerprints) -> Result<Self> {
         let (name, advice) = (path.display(), "add --force to start again, or choose another -o");
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
         // A crash can leave half a row.
         let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1);
-        let [plan, inputs] = [plan, inputs].map(|hash| format!("{hash:016x}"));
-        let header = encode(&Row::default(), true)?;
-        let header = &header[..=memchr::memchr(b'\n', &header).expect("a header is a line")];
+        let [plan, inputs, program] =
+            [of.plan, of.inputs, of.program].map(|hash| format!("{hash:016x}"));
+        let blank = String::from_utf8(encode(&Row::default(), true)?)?;
+        let header = blank.split_inclusive('\n').next().expect("a header is a line");
+        let is_narrow = bytes.starts_with(header.replace(LATER_COLUMNS, "").as_bytes());
         ensure!(
-            bytes.starts_with(header) || header.starts_with(&bytes),
+            is_narrow
+                || bytes.starts_with(header.as_bytes())
+                || header.as_bytes().starts_with(&bytes),
             "{name} is not an index as a sweep left it: {advice}"
         );
-        let mut rows = HashMap::new();
+        let mut rows = Vec::new();
         for row in csv::Reader::from_reader(&bytes[..whole]).deserialize() {
             let row: Row = row.with_context(|| format!("{name} is damaged ({advice})"))?;
             ensure!(row.plan == plan, "the sweep has changed since {name} was begun: {advice}");
@@ -98,12 +121,24 @@ impl<'a> Index<'a> {
                 row.inputs == inputs,
                 "the inputs have changed since {name} was begun: {advice}"
             );
-            rows.insert(row.key(), row);
+            rows.push(row);
         }
-        file.set_len(whole as u64).with_context(|| format!("cannot write {name}"))?;
-        let index = Self { file, path: path.to_owned(), plan, inputs, rows };
-        if whole == 0 {
-            index.append(header)?;
+        let kept = if is_narrow { 0 } else { whole };
+        file.set_len(kept as u64).with_context(|| format!("cannot write {name}"))?;
+        let path = path.to_owned();
+        let mut index = Self { file, path, plan, inputs, program, rows: HashMap::new() };
+        if kept == 0 {
+            let lines = rows.iter().map(|row| encode(row, false)).collect::<Result<Vec<_>>>()?;
+            index.append(&[header.as_bytes(), &lines.concat()].concat())?;
+        }
+        let (own, others): (Vec<_>, Vec<_>) =
+            rows.into_iter().partition(|row| row.program == index.program);
+        index.rows.extend(own.into_iter().map(|row| (row.key(), row)));
+        if others.iter().any(|row| !index.rows.contains_key(&row.key())) {
+            notify!(
+                Note,
+                "{name} has runs by another build of tickgate: their rows stay, but they are made again"
+            );
         }
         Ok(index)
     }
@@ -120,8 +155,8 @@ impl<'a> Index<'a> {
     /// A row for `run`, without figures.
     pub fn blank(&self, run: Run<'_>) -> Row {
         let (matrix, settings, load, repeat) = key(run);
-        let (plan, inputs) = (self.plan.clone(), self.inputs.clone());
-        Row { matrix, settings, load, repeat, plan, inputs, ..Row::default() }
+        let [plan, inputs, program] = [&self.plan, &self.inputs, &self.program].map(String::clone);
+        Row { matrix, settings, load, repeat, plan, inputs, program, ..Row::default() }
     }
 
     pub fn add(&mut self, row: Row) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::file::{Flags, SweepFile, one_or_more};
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use toml::Value;
 
@@ -37,7 +37,7 @@ pub fn describe<'a>(settings: impl IntoIterator<Item = &'a Setting>) -> String {
 }
 
 /// What a case prices.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asked {
     Requests,
     Contracts,
@@ -49,6 +49,8 @@ pub enum Asked {
 pub struct Case {
     pub settings: Vec<Setting>,
     pub asked: Asked,
+    /// Its flags' values, with its preset spelled out. Cases that share them run alike.
+    pub in_effect: BTreeMap<String, String>,
 }
 
 impl Case {
@@ -194,13 +196,21 @@ impl Expander<'_> {
     }
 
     fn case(&mut self, settings: Vec<Setting>) -> Result<Case> {
-        let mut case = Case { settings, asked: Asked::Requests };
+        let mut case = Case { settings, asked: Asked::Requests, in_effect: BTreeMap::new() };
         if let Some(place) = case.settings.iter().position(|setting| setting.value == "rest") {
             let taken = case.value("window-workers").context("\"rest\" needs window-workers")?;
             let rest = self.cores.saturating_sub(taken.parse()?).max(1);
             case.settings[place].value = rest.to_string();
         }
-        let wants_book = self.run.parse(case.words().collect())?.contains(&"--thesis-call");
+        let preset = self.run.parse(case.words().collect())?;
+        for words in preset.chunk_by(|_, next| !next.starts_with("--")) {
+            let (flag, value) = (words[0].trim_start_matches('-'), words.get(1).unwrap_or(&"true"));
+            case.in_effect.insert(flag.to_owned(), (*value).to_owned());
+        }
+        let own = case.settings.iter().filter(|it| it.word().is_some());
+        case.in_effect.extend(own.map(|it| (it.flag.clone(), it.value.clone())));
+        case.in_effect.retain(|flag, _| !["preset", THESIS_CALL].contains(&flag.as_str()));
+        let wants_book = preset.contains(&"--thesis-call");
         case.asked = match case.value(THESIS_CALL) {
             Some("true") => Asked::ThesisCall,
             _ if self.has_contracts && (wants_book || !self.has_requests) => Asked::Contracts,

@@ -5,14 +5,18 @@
 
 use super::child::Child;
 use super::index::Row;
+use super::neighbours::Usage;
 use super::plan::{Load, Run};
 use super::workload::Workload;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
+/// The folder of each run's own page, within the sweep's.
+pub const REPORTS: &str = "runs";
 const RESULTS: &str = "results.tg";
 const FIRST_TRIAL_TUPLES: u64 = 16;
 /// The start of a day can be cheap, so one trial is not trusted far beyond itself.
@@ -59,13 +63,20 @@ struct Notes {
 pub struct Bench<'a> {
     pub workload: &'a Workload,
     pub lock: &'a File,
+    pub folder: &'a Path,
     /// How long a run should last.
     pub length: Duration,
 }
 
 impl Bench<'_> {
     /// Makes and verifies `run`, and fills in its `row`. `top_rate` is its case's, in tuples a second.
-    pub fn measure(&self, run: Run<'_>, top_rate: Option<f64>, row: &mut Row) -> Result<()> {
+    pub fn measure(
+        &self,
+        run: Run<'_>,
+        number: usize,
+        top_rate: Option<f64>,
+        row: &mut Row,
+    ) -> Result<()> {
         let (all, length_s) = (self.workload.tuples(run.case.asked)?, self.length.as_secs_f64());
         let top_rate = top_rate.context("not run, since the run at full speed failed");
         let (mut tuples, pace) = match run.load {
@@ -80,7 +91,9 @@ impl Bench<'_> {
         let files = loop {
             tuples = tuples.clamp(1, all);
             let files = self.workload.first(tuples, run.case.asked)?;
+            let before = Usage::now();
             let growth = length_s / self.price(run, pace, &files)?.as_secs_f64();
+            row.others_share = Usage::now().zip(before).and_then(|(now, it)| now.others_since(it));
             if pace.is_some() || tuples == all || growth <= 2.0 {
                 break files;
             }
@@ -89,7 +102,14 @@ impl Bench<'_> {
 
         let mut analyze = Child::new("analyze", self.lock)?;
         analyze.command.arg(self.workload.path(RESULTS)).arg("--json").args(files);
-        let analysis: Analysis = serde_json::from_str(&analyze.output(None)?)?;
+        let report = format!("{REPORTS}/{number}.html");
+        let report_path = Path::new(".").join(self.folder).join(&report);
+        let _ = fs::remove_file(&report_path);
+        analyze.command.arg("--html").arg(&report_path);
+        let json = analyze.output(None);
+        // A run that fails its checks has a page too, which says where.
+        row.report = if report_path.exists() { report } else { String::new() };
+        let analysis: Analysis = serde_json::from_str(&json?)?;
         ensure!(analysis.verified, "`analyze` did not verify the results");
         let (throughput, latency) =
             analysis.throughput.zip(analysis.latency_ns).context("the run gave no results")?;

@@ -1,12 +1,15 @@
 //! Measures and verifies a matrix of runs, by the thesis's method.
 
 mod child;
+mod doubts;
 mod file;
 mod index;
 mod matrix;
 mod measure;
+mod neighbours;
 mod page;
 mod plan;
+mod published;
 mod summary;
 mod workload;
 
@@ -16,12 +19,13 @@ pub use plan::Plan;
 
 use crate::page::PageFile;
 use anyhow::{Context, Result, ensure};
-use index::Index;
-use measure::Bench;
+use index::{Fingerprints, Index};
+use measure::{Bench, REPORTS};
 use plan::{Load, Run};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
+use summary::Summary;
 use tickgate_config::{Failed, Stopper, notify};
 use workload::Workload;
 
@@ -40,28 +44,50 @@ pub fn sweep(
     std::fs::create_dir_all(&folder)
         .with_context(|| format!("cannot create {}", folder.display()))?;
     let (index_path, page_path) = (folder.join("index.csv"), folder.join("report.html"));
-    ensure!(
-        force || index_path.exists() || !page_path.exists(),
-        "{} exists: add --force to replace it",
-        page_path.display()
-    );
+    let reports = reports_in(&folder);
+    if !force && !index_path.exists() {
+        for path in reports.iter().chain([&page_path]) {
+            ensure!(!path.exists(), "{} exists: add --force to replace it", path.display());
+        }
+    }
     let read: Vec<_> = plan.sources.paths().chain([&file.path]).collect();
-    for path in [&index_path, &page_path] {
+    for path in reports.iter().chain([&index_path, &page_path]) {
         tickgate_data::output::spare_inputs(path, &read)?;
     }
     let lock = index::lock(&index_path)?;
     let workload = Workload::prepare(plan, &folder, &lock)?;
     if force {
         lock.set_len(0).with_context(|| format!("cannot write {}", index_path.display()))?;
+        for path in &reports {
+            std::fs::remove_file(path)
+                .with_context(|| format!("cannot remove {}", path.display()))?;
+        }
     }
-    let mut index = Index::resume(&lock, &index_path, plan.fingerprint(), workload.fingerprint)?;
+    let (inputs, program) = (workload.fingerprint, workload::program_fingerprint()?);
+    let fingerprints = Fingerprints { plan: plan.fingerprint(), inputs, program };
+    let mut index = Index::resume(&lock, &index_path, &fingerprints)?;
+    std::fs::create_dir_all(folder.join(REPORTS))
+        .with_context(|| format!("cannot create {}", folder.join(REPORTS).display()))?;
     let length = Duration::from_nanos(plan.length.ns as u64);
-    let bench = Bench { workload: &workload, lock: &lock, length };
+    let bench = Bench { workload: &workload, lock: &lock, folder: &folder, length };
     let ending = make_runs(&plan.runs(), &bench, &mut index, stop);
 
-    PageFile::new(&page_path, true, &read)?.write(&page::page(&name, plan, &index, plan.cores))?;
+    let (summary, page_file) =
+        (Summary::new(plan, &index), PageFile::new(&page_path, true, &read)?);
+    summary.doubts.warnings().iter().for_each(|warning| notify!(Warning, "{warning}"));
+    page_file.write(&page::page(&name, &summary, workload.span_ns()?))?;
     notify!(Summary, "wrote {} and {}", index_path.display(), page_path.display());
-    Ok((summary::text(plan, &index), ending))
+    Ok((summary.text(), ending))
+}
+
+/// The files that are named as runs' pages are.
+fn reports_in(folder: &Path) -> Vec<PathBuf> {
+    let is_report = |path: &PathBuf| {
+        let number = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".html"));
+        number.is_some_and(|number| number.parse::<usize>().is_ok())
+    };
+    let entries = folder.join(REPORTS).read_dir().into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(is_report).collect()
 }
 
 /// Makes the runs that the index lacks, or has as failed.
@@ -83,7 +109,8 @@ fn make_runs(
         }
         let top = index.get(Run { load: Load::FullSpeed, ..run });
         let mut row = index.blank(run);
-        let measured = bench.measure(run, top.and_then(index::Row::tuples_per_second), &mut row);
+        let measured =
+            bench.measure(run, number, top.and_then(index::Row::tuples_per_second), &mut row);
         // Ctrl-C reaches the child too, which is no failure of the run's.
         let stopped = Failed("stopped early: the same command goes on from here".to_owned());
         ensure!(!stop.load(Relaxed), stopped);

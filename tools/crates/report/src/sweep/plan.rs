@@ -13,8 +13,7 @@ use toml::{Spanned, Value};
 
 const MAX_RUNS: usize = 10_000;
 const DEFAULT_LENGTH: Duration = Duration { ns: 2 * SECOND_NS };
-/// The thesis's.
-const DEFAULT_PACE: Load = Load::PercentOfTop(90.0);
+pub const THESIS_PACE: Load = Load::PercentOfTop(90.0);
 
 /// How fast a run is fed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -201,7 +200,7 @@ fn sources(file: &SweepFile, written: &Written) -> Result<InputFiles> {
 }
 
 fn loads(file: &SweepFile, written: &Written) -> Result<Vec<Load>> {
-    let Some(paces) = &written.paces else { return Ok(vec![Load::FullSpeed, DEFAULT_PACE]) };
+    let Some(paces) = &written.paces else { return Ok(vec![Load::FullSpeed, THESIS_PACE]) };
     let too_many = format!("a sweep may have at most {MAX_RUNS} runs");
     ensure!(paces.get_ref().len() < MAX_RUNS, file.mistake(paces.span(), too_many));
     let mut loads = vec![Load::FullSpeed];

@@ -87,6 +87,14 @@ impl Workload {
         self.scratch.0.join(name)
     }
 
+    /// The times of the market's first tick and its last.
+    pub fn span_ns(&self) -> Result<Option<(i64, i64)>> {
+        let market = Reader::open(&self.path(MARKET))?;
+        let entries = market.symbols().iter().filter(|entry| entry.records > 0);
+        let spans_ns = entries.map(|entry| (entry.first_time_ns, entry.last_time_ns));
+        Ok(spans_ns.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))))
+    }
+
     /// The tuples that `--pace` counts: requests, or with a book the market's records.
     pub fn tuples(&self, asked: Asked) -> Result<u64> {
         let paced = if asked == Asked::Requests { REQUESTS } else { MARKET };
@@ -139,6 +147,12 @@ impl Workload {
         writer.finish(Ending::Complete)?;
         Ok(path)
     }
+}
+
+/// Changes with the binary that makes the runs.
+pub fn program_fingerprint() -> Result<u64> {
+    let mut hash = Xxh3Default::new();
+    add_file(&mut hash, "", &std::env::current_exe()?).map(|()| hash.digest())
 }
 
 fn add_file(hash: &mut Xxh3Default, role: &str, path: &Path) -> Result<()> {
