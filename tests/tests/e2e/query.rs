@@ -3,6 +3,7 @@
 
 mod days;
 mod mistakes;
+mod page;
 mod schedules;
 
 use tickgate_tests::Tickgate;

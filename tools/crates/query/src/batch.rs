@@ -3,10 +3,10 @@
 use super::outputs::Field;
 use super::{InputBounds, Plots, Query};
 use anyhow::{Result, ensure};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicBool;
 use tickgate_config::machine::{CoreOptions, advise};
-use tickgate_core::query::Row;
+use tickgate_core::query::{Plan, Row};
 use tickgate_core::symbol::Name;
 use tickgate_data::output::{Outlet, Table};
 use tickgate_linux::tg::Reader;
@@ -28,15 +28,20 @@ pub struct Sink {
     table: Option<Table>,
     pub plots: Option<Plots>,
     pub rows: u64,
+    /// Those of its rows.
+    pub symbols: BTreeSet<Name>,
     /// A bit for each of the rows' values that has been absent in all so far.
     never_present: u32,
     has_faulted: bool,
 }
 
 impl Sink {
-    pub fn new(output: &super::Output, outlet: Option<Outlet>, is_plotted: bool) -> Result<Self> {
+    pub fn new(
+        output: &super::Output,
+        outlet: Option<Outlet>,
+        plots: Option<Plots>,
+    ) -> Result<Self> {
         let table = outlet.map(|outlet| outlet.start(&output.columns())).transpose()?;
-        let plots = is_plotted.then(|| Plots::new(output));
         Ok(Self {
             table,
             plots,
@@ -78,15 +83,32 @@ impl Query {
             cores.numbers().len().saturating_sub(io_cores).min(names.len()).clamp(1, useful);
         let workers = layout.window_workers.unwrap_or(usual);
         let bounds = self.bounds(&market, &names, workers)?;
+        // The plots' own outputs follow the query's, as far as there is room.
+        let lead_ins = sinks
+            .iter()
+            .enumerate()
+            .filter_map(|(index, sink)| Some((index, sink.plots.as_ref()?.lead_in(self)?)));
+        let (mut planned, mut owners) = (self.clone(), Vec::new());
+        for (owner, output) in lead_ins.take(Plan::MAX_OUTPUTS - sinks.len()) {
+            owners.push(owner);
+            planned.outputs.push(output);
+        }
+        let mut has_rows = vec![vec![false; names.len()]; sinks.len()];
         let mut scratch = String::new();
         let take = |row: &Row| {
             let (index, symbol) = (usize::from(row.output), &names[row.symbol as usize]);
+            if let Some(nth) = index.checked_sub(sinks.len()) {
+                let plots = sinks[owners[nth]].plots.iter_mut().filter(|_| !row.is_fault);
+                plots.for_each(|plots| plots.add_lead_in(row, symbol));
+                return Ok(());
+            }
             let sink = &mut sinks[index];
             sink.has_faulted |= row.is_fault;
             if sink.has_faulted {
                 return Ok(());
             }
             sink.rows += 1;
+            has_rows[index][row.symbol as usize] = true;
             if sink.never_present != 0 {
                 sink.never_present &= row
                     .values
@@ -100,7 +122,7 @@ impl Query {
                 table.row(self.outputs[index].cells(row, symbol, &mut scratch))
             })
         };
-        let outcome = self.with_plan(&names, &bounds, |&plan| {
+        let outcome = planned.with_plan(&names, &bounds, |&plan| {
             let idle = if layout.cores.are_dedicated() { Idle::Spin } else { Idle::Yield };
             let run = QueryRun {
                 plan,
@@ -112,6 +134,9 @@ impl Query {
             };
             run.run(inputs, stop, take, watch)
         });
+        for (sink, has_rows) in sinks.iter_mut().zip(has_rows) {
+            sink.symbols.extend(names.iter().zip(has_rows).filter(|it| it.1).map(|it| *it.0));
+        }
         outcome.map_err(|error| match error {
             Error::Memory { .. } => anyhow::anyhow!("{error}: take fewer --symbols, a lower --capacity, or shorter windows and histories"),
             _ => advise(error),

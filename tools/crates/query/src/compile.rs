@@ -7,9 +7,9 @@ use super::written::{Checked, Entry, File, there_are};
 use super::{Node, Operator, Output, Query, Setting};
 use jiff::{Timestamp, tz::TimeZone};
 use std::collections::BTreeSet;
-use tickgate_config::calendar;
 use tickgate_config::duration::Duration;
 use tickgate_config::time::{DAY_NS, SECOND_NS};
+use tickgate_config::{calendar, toml_file};
 use tickgate_core::query::{Grouping, Instruction, Plan, Register, Schedule, ZoneOffset};
 use tickgate_data::input::bare_time_ns;
 use tickgate_feeds::Mistake;
@@ -104,6 +104,8 @@ pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
     let uses_sessions = code().any(|it| matches!(it, Instruction::TradingDays { .. }));
     let mut query = Query {
         name: name.to_owned(),
+        title: if text.starts_with("# ") { toml_file::title(text) } else { "" }.to_owned(),
+        time_zone: compiler.zone.clone(),
         settings: file.settings.iter().map(|it| (it.key.clone(), it.value.clone())).collect(),
         zone: if uses_zone { offsets(&compiler.zone) } else { Vec::new() },
         origin_ns,
@@ -177,6 +179,7 @@ impl<'c> Compiler<'c> {
         let input = (kind != "source").then(|| self.named(keys.need("input")?)).transpose()?;
         let with = (kind == "match").then(|| self.named(keys.need("with")?)).transpose()?;
         self.path.pop();
+        entry.file.used.take();
 
         let inputs = input.map_or(Vec::new(), |input| self.nodes[input].columns.clone());
         let (scope, with) =
@@ -211,9 +214,20 @@ impl<'c> Compiler<'c> {
         self.scheduled.extend(own.map(|_| self.nodes.len()));
         let (name, line, schedule) =
             (entry.key.to_owned(), entry.line(), own.unwrap_or(Schedule::Data));
-        let held = held.into_iter().collect();
-        let node =
-            Node { name, kind, line, input, operator, before, after, schedule, held, columns };
+        let (held, settings) = (held.into_iter().collect(), entry.file.used.take());
+        let node = Node {
+            name,
+            kind,
+            line,
+            settings,
+            input,
+            operator,
+            before,
+            after,
+            schedule,
+            held,
+            columns,
+        };
         let is_plain = matches!(node.operator, Operator::Pass) && schedule == Schedule::Data;
         entry.require(
             is_plain || !node.reads().any(|it| self.is_at_end(it)),

@@ -1,17 +1,21 @@
 //! Runs a query over files, and writes each of its outputs where it is wanted.
 
-use crate::{Choice, Layout, Query, Sink};
+use crate::{Choice, Layout, Plots, Query, Sink};
 use anyhow::{Result, ensure};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use tickgate_config::progress::Progress;
 use tickgate_config::{Failed, Stopper, notify};
 use tickgate_core::query::NodeStatus;
+use tickgate_core::symbol::Name;
 use tickgate_data::input::{self, InputOptions, SelectionOptions};
 use tickgate_data::output::{
     self, Destination, Format, Outlet, TableFile, TickKind, TimeFormat, aligned,
 };
 use tickgate_linux::tg::{Ending, Reader};
 use tickgate_report::page::PageFile;
+
+const SYMBOLS_NAMED_MOST: usize = 20;
 
 /// A query's market and files. The first output goes to stdout unless it is given a place.
 pub struct Job {
@@ -56,8 +60,12 @@ impl Job {
         let reading = InputOptions { kind: Some(TickKind::Quote), ..self.input.clone() };
         let mut selection = self.selection.resolve(&self.input)?;
         selection.ignores_chains = true;
+        let mut chosen = selection.listed().cloned().unwrap_or_else(|| query.symbols().0);
         let market = input::open_market(&self.market, &reading, selection)?;
         self.input.require_all_fitted()?;
+        if self.selection.top.is_some() {
+            chosen = market.iter().flat_map(Reader::names).collect();
+        }
         for symbol in query.symbols().0 {
             if !market.iter().flat_map(Reader::names).any(|name| name == symbol) {
                 self.input.doubt(format_args!("the market has no {symbol}"))?;
@@ -69,7 +77,12 @@ impl Job {
         let (ticks, stop) = (market.iter().map(Reader::record_count).sum(), stop()?);
         let progress =
             outlets.iter().flatten().all(Outlet::is_file).then(|| Progress::new("Querying", ticks));
-        let sink = |(output, outlet)| Sink::new(output, outlet, page.is_some());
+        let sink = |(output, outlet)| {
+            Sink::new(output, outlet, page.is_some().then(|| Plots::new(&query, output)))
+        };
+        let entries = market.iter().flat_map(Reader::symbols).filter(|entry| entry.records > 0);
+        let spans_ns = entries.map(|entry| (entry.first_time_ns, entry.last_time_ns));
+        let span_ns = spans_ns.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let mut sinks = query.outputs.iter().zip(outlets).map(sink).collect::<Result<Vec<_>>>()?;
         let watch = move |read| progress.iter().for_each(|progress| progress.set(read));
         let outcome = query.run(market, &self.layout, &mut sinks, &stop, watch)?;
@@ -97,6 +110,9 @@ impl Job {
             if !empty.is_empty() {
                 notify!(Warning, "no row of {} has a value for {empty}", output.name);
             }
+            if let Some(silent) = in_words(&(&chosen - &sink.symbols)) {
+                notify!(Note, "{} has no row for {silent}", output.name);
+            }
         }
         let mut faults = Vec::new();
         for (output, file) in query.outputs.iter().zip(files) {
@@ -108,7 +124,9 @@ impl Job {
             }
         }
         let plots: Vec<_> = sinks.into_iter().filter_map(|sink| sink.plots).collect();
-        page.map_or(Ok(()), |page| page.write(&query.page(&plots, &outcome.nodes)))?;
+        page.map_or(Ok(()), |page| {
+            page.write(&query.page((&self.market, span_ns), &plots, &outcome.nodes))
+        })?;
         ensure!(faults.is_empty(), Failed(faults.join("\n")));
         Ok(())
     }
@@ -165,6 +183,14 @@ impl Job {
             }
         })
     }
+}
+
+/// None if there are none.
+fn in_words(symbols: &BTreeSet<Name>) -> Option<String> {
+    let named = symbols.iter().take(SYMBOLS_NAMED_MOST).map(Name::to_string);
+    let more = symbols.len().saturating_sub(SYMBOLS_NAMED_MOST);
+    let words: Vec<_> = named.chain((more > 0).then(|| format!("and {more} more"))).collect();
+    (!words.is_empty()).then(|| words.join(", "))
 }
 
 #[derive(Clone, Copy)]

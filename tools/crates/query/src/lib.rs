@@ -28,8 +28,10 @@ pub use report::{drop_name, state_name};
 pub use settings::{BadSetting, Setting};
 pub use sizing::InputBounds;
 
+use jiff::tz::TimeZone;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use tickgate_config::duration::Duration;
 use tickgate_core::query::{
     Aggregate, Extent, Forecast, Grouping, Instruction, Register, Schedule, Ticks, ZoneOffset,
 };
@@ -40,6 +42,8 @@ use tickgate_core::terms::Session;
 #[derive(Clone)]
 pub struct Query {
     pub name: String,
+    /// The comment that its file starts with, if any.
+    title: String,
     /// Each setting and its value, in the file's order.
     pub settings: Vec<(String, String)>,
     /// Each comes after those that it reads.
@@ -49,6 +53,8 @@ pub struct Query {
     pub notes: Vec<String>,
     constants: Vec<(Register, f64)>,
     max_gap_ns: i64,
+    time_zone: TimeZone,
+    /// Empty unless a node needs it.
     zone: Vec<ZoneOffset>,
     origin_ns: Option<i64>,
     sessions: Vec<Session>,
@@ -60,6 +66,8 @@ pub struct Node {
     /// Its `is`.
     pub kind: &'static str,
     line: usize,
+    /// The names of those that it uses.
+    settings: BTreeSet<String>,
     input: Option<usize>,
     operator: Operator,
     before: Vec<Instruction>,
@@ -157,6 +165,15 @@ impl Query {
             }
             operator => matches!(operator, Operator::Arima(_)),
         })
+    }
+
+    /// The node at `index`, its input, and so on back to a source.
+    fn chain(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |at| self.nodes[*at].input)
+    }
+
+    fn duration_setting(&self, key: &str) -> Option<Duration> {
+        self.settings.iter().find(|it| it.0 == key)?.1.parse().ok()
     }
 
     fn sources(&self) -> impl Iterator<Item = (Ticks, Option<&BTreeSet<Name>>)> {

@@ -37,6 +37,17 @@ pub(super) struct Plot {
     pub lines: Vec<usize>,
     pub points: Vec<usize>,
     pub bars: Vec<usize>,
+    /// A value for the next row, and the ends of its interval.
+    pub forecast: Option<[usize; 3]>,
+    /// That of the values. One that starts with `%` shows shares as percentages.
+    pub unit: Option<String>,
+}
+
+impl Plot {
+    /// All but the forecast.
+    pub fn members(&self) -> impl Iterator<Item = usize> {
+        self.lines.iter().chain(&self.points).chain(&self.bars).copied()
+    }
 }
 
 impl Output {
@@ -119,10 +130,16 @@ impl Output {
         let places =
             |key| keys.or(key, Vec::new(), |entry| entry.items().iter().map(place).collect());
         let x = keys.or("x", None, |entry| place(entry).map(Some))?;
-        let plot =
-            Plot { x, lines: places("lines")?, points: places("points")?, bars: places("bars")? };
+        let forecast = keys.or("forecast", None, |entry| {
+            entry.require(x.is_none(), "it is drawn against time, so leave out x")?;
+            let three = Vec::try_into(places("forecast")?).map(Some);
+            three.map_err(|_| entry.mistake("give its column, and its interval's lower and upper"))
+        })?;
+        let (lines, points, bars) = (places("lines")?, places("points")?, places("bars")?);
+        let unit = keys.or("unit", None, |entry| entry.text().map(Some))?;
+        let plot = Plot { x, lines, points, bars, forecast, unit };
         keys.finish()?;
-        let series = plot.lines.len() + plot.points.len() + plot.bars.len();
+        let series = plot.members().count();
         keys.entry.require(
             (1..=MAX_CHARTS).contains(&series),
             format!("give from 1 to {MAX_CHARTS} columns as lines, points or bars"),

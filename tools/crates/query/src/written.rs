@@ -29,16 +29,19 @@ impl From<Mistake> for Flaw {
 pub struct File<'t> {
     pub text: &'t str,
     pub settings: Vec<Setting>,
+    /// The names of the settings that have been asked for since this was last emptied.
+    pub used: RefCell<BTreeSet<String>>,
     /// What the user should know of how the settings were taken.
     pub notes: RefCell<BTreeSet<String>>,
 }
 
 impl<'t> File<'t> {
     pub fn new(text: &'t str, settings: Vec<Setting>) -> Self {
-        Self { text, settings, notes: RefCell::default() }
+        Self { text, settings, used: RefCell::default(), notes: RefCell::default() }
     }
 
     fn setting(&self, name: &str) -> Result<&Setting, String> {
+        self.used.borrow_mut().insert(name.to_owned());
         match self.settings.iter().find(|it| it.key == name) {
             None => Err(format!(
                 "${name} is no setting: {}",

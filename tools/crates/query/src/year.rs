@@ -2,7 +2,6 @@
 
 use super::{Node, Query};
 use anyhow::Result;
-use tickgate_config::duration::Duration;
 use tickgate_config::settings::Volatility;
 use tickgate_config::time::DAY_NS;
 use tickgate_core::query::Ticks;
@@ -13,8 +12,7 @@ use tickgate_linux::tg::Reader;
 impl Query {
     /// A query annualizes if it has the setting `year`, as the built-in ones and their copies do.
     pub(super) fn doubt_year(&self, market: &[Reader], options: &InputOptions) -> Result<()> {
-        let setting =
-            |name| self.settings.iter().find(|it| it.0 == name)?.1.parse::<Duration>().ok();
+        let setting = |key| self.duration_setting(key);
         let Some(year) = setting("year") else { return Ok(()) };
         let is_daily = self.nodes.iter().filter_map(Node::period_ns).min() >= Some(DAY_NS);
         let unbroken = match is_daily && !self.sessions.is_empty() {

@@ -71,6 +71,11 @@ impl Default for Selection {
 }
 
 impl Selection {
+    /// The symbols that were asked for by name, if any were.
+    pub fn listed(&self) -> Option<&BTreeSet<Name>> {
+        self.symbols.as_ref()
+    }
+
     pub(super) fn is_everything(&self) -> bool {
         let is_any_time = self.times_ns == (i64::MIN..i64::MAX) && self.hours.is_none();
         is_any_time && self.symbols.is_none() && self.top.is_none()
