@@ -18,6 +18,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+from browser import launch
 from playwright.sync_api import sync_playwright
 from store import page
 
@@ -154,7 +155,7 @@ def the_page_works(store: page.Store, port: int) -> None:
     url = f"https://{NAME}:{port}/"
     with sync_playwright() as playwright:
         flags = ["--no-proxy-server", f"--host-resolver-rules=MAP * {LOOPBACK}"]
-        browser = page.launch(playwright, *flags)
+        browser = launch(playwright, *flags)
         user = page.User(browser.new_page(ignore_https_errors=True), None)
         user.page.goto(url)
         page.signs_in(user)

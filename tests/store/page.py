@@ -6,7 +6,6 @@ Usage: page.py TICKGATE [FOLDER_FOR_SCREENSHOTS]
 import os
 import re
 import secrets
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,11 +14,14 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 
-from playwright.sync_api import Browser, Locator, Page, Playwright, expect, sync_playwright
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+
+from browser import WIDTHS, Watch, launch, look, read_off, x_labels
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 TOKEN = secrets.token_urlsafe()
 MARKUP = "<i>&amp;"
-CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
+DAYS = ["2015-08-05", "2015-08-06"]
 
 
 class Store:
@@ -79,20 +81,33 @@ class User:
 
     def find(self, noun: str, text: str) -> None:
         self.field(f"Find a {noun}").fill(text)
-        with self.page.expect_navigation():
-            self.page.keyboard.press("Enter")
+        self.page.keyboard.press("Enter")
+
+    def choose(self, query: str) -> None:
+        self.page.get_by_role("radio", name=query, exact=True).check()
 
     def look(self, name: str) -> None:
-        """The page must fit a phone as it does a desk."""
-        for width in (360, 1200):
-            self.page.set_viewport_size({"width": width, "height": 900})
-            drawn = self.page.evaluate("document.documentElement.scrollWidth")
-            assert drawn <= width, f"{name} takes {drawn} pixels of {width}"
-            if self.pictures:
-                self.page.screenshot(path=self.pictures / f"{name}-{width}.png", full_page=True)
+        size = self.page.viewport_size
+        look(self.page, name, self.pictures)
+        if size:
+            self.page.set_viewport_size(size)
+
+    @contextmanager
+    def in_place(self, place: str, name: str) -> Iterator[None]:
+        """Presses a button. Once that has shown, it must have the focus and be where it was."""
+        button = self.page.locator(place).get_by_role("button", name=name, exact=True)
+        button.evaluate("it => scrollBy(0, it.getBoundingClientRect().top - 60)")
+        before = button.bounding_box()
+        assert self.page.evaluate("scrollY") > 0
+        button.click()
+        yield
+        expect(button).to_be_focused()
+        after = button.bounding_box()
+        assert before and after and abs(before["y"] - after["y"]) < 1, (name, before, after)
 
 
 def signs_in(user: User) -> None:
+    asked = user.page.url
     user.field("Token").fill("not the token")
     user.press("Sign in")
     expect(user.banner).to_contain_text("not this server's token")
@@ -100,63 +115,153 @@ def signs_in(user: User) -> None:
     user.field("Token").fill(TOKEN)
     user.press("Sign in")
     expect(user.page).to_have_title("Store ticks")
-    assert TOKEN not in user.page.url + str(user.page.context.cookies())
+    expect(user.page).to_have_url(asked)
+    assert TOKEN not in str(user.page.context.cookies())
     assert user.page.evaluate("document.cookie") == ""
 
 
-def runs_a_query(user: User, store: Store) -> None:
-    page = user.page
-    page.locator("#symbols").get_by_role("link", name="Next").click()
-    expect(page.locator("#symbols .pager")).to_contain_text("9 to 16 of 25")
-    user.find("symbol", "alf")
-    user.follow("ALFA")
-    expect(page.locator("#dates .pager")).to_contain_text("1 to 2 of 2")
-    day = page.locator("#dates .choice").first.inner_text()
-    user.follow(day)
-    expect(user.field("Last date")).to_have_value(day)
+def holds_the_typed_form(user: User) -> None:
+    expect(user.page.get_by_role("radio", name="vwap")).to_be_checked()
+    expect(user.field("window")).to_have_value("10m")
+    expect(user.field("Symbols")).to_have_value("ALFA,BRAVO")
+    expect(user.field("Last date")).to_have_value(DAYS[1])
 
+
+def fills_in_the_form(user: User) -> None:
+    page = user.page
     page.get_by_role("radio", name="bars").focus()
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Tab")
     expect(user.field("window")).to_be_focused()
     expect(user.field("share")).to_have_value("0.05")
     page.keyboard.type("10m")
+    with user.in_place("#symbols", "Next"):
+        expect(page.locator("#symbols .pager")).to_contain_text("9 to 16 of 25")
+    user.field("Symbols").fill("BRAVO")
+    user.field("Find a symbol").fill("alf")
+    with user.in_place("#symbols", "Find"):
+        expect(page.locator("#symbols .pager")).to_contain_text("1 to 1 of 1")
+    with user.in_place("#symbols", "ALFA"):
+        expect(user.field("Symbols")).to_have_value("ALFA,BRAVO")
+    expect(page.locator("#dates .choice")).to_have_text(DAYS[::-1])
+    with user.in_place("#dates", DAYS[1]):
+        expect(user.field("First date")).to_have_value(DAYS[1])
+    holds_the_typed_form(user)
+    page.reload()
+    holds_the_typed_form(user)
+
+
+def is_refused_and_goes_back(user: User) -> None:
+    """The first refusal is of markup, which must stay text."""
+    for share in (MARKUP, "5m"):
+        user.field("share").fill(share)
+        user.press("Run")
+        refusal = user.page.locator("#refusal")
+        expect(refusal).to_contain_text(f'share cannot be "{share}": give a share from 0 to 1')
+        expect(refusal).to_be_in_viewport()
+        expect(user.field("share")).to_be_focused()
+        expect(user.page.locator("i")).to_have_count(0)
+    user.look("refused")
+    user.page.goto("about:blank")
+    user.page.go_back()
+    expect(user.field("share")).to_have_value("5m")
+    holds_the_typed_form(user)
+
+
+def runs_a_query(user: User, store: Store) -> None:
+    page = user.page
+    fills_in_the_form(user)
+    is_refused_and_goes_back(user)
+    user.field("share").fill("7%")
     page.keyboard.press("Enter")
-    expect(user.banner).to_contain_text("Done", timeout=30_000)
-    expect(page.locator("figure svg")).to_have_count(2)
+    expect(user.banner.first).to_have_text("Done", timeout=30_000)
+    expect(page.locator("figure svg")).to_have_count(4)
     user.look("done")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
-    direct = store.run(f"query vwap --market days.tg --symbols ALFA --from {day} --set window=10m")
+    settings = "--set window=10m --set share=0.07"
+    direct = store.run(
+        f"query vwap --market days.tg --symbols ALFA,BRAVO --from {DAYS[1]} {settings}"
+    )
     assert download.value.suggested_filename == "vwap.csv"
     assert download.value.path().read_bytes() == direct and direct.count(b"\n") > 100
+    assert str(store.folder) not in page.content()
 
 
-def sees_a_failure_as_text(user: User) -> None:
-    user.follow("Change and run again")
-    expect(user.field("window")).to_have_value("10m")
-    user.field("share").fill(MARKUP)
-    user.press("Run")
-    expect(user.banner).to_contain_text("Failed", timeout=30_000)
-    expect(user.page.locator(".facts")).to_contain_text(f"share={MARKUP}")
-    expect(user.page.locator("i")).to_have_count(0)
-    user.look("failed")
-    user.follow("Back to the store")
-    user.follow(MARKUP)
-    expect(user.page.locator("[name=symbols]:visible")).to_have_value(MARKUP)
-    expect(user.page.locator("i")).to_have_count(0)
+def goes_back_and_signs_in_again(user: User) -> None:
+    """The cookie is lost as it is when the server is restarted."""
+    user.page.go_back()
+    holds_the_typed_form(user)
+    user.page.context.clear_cookies()
+    user.field("Token").fill(TOKEN)
+    user.press("Sign in")
+    holds_the_typed_form(user)
 
 
-def cancels(user: User) -> None:
-    user.page.locator("[name=symbols]:visible").fill("STUCK")
-    user.press("Run")
-    expect(user.banner).to_contain_text("Running")
-    user.press("Cancel")
-    expect(user.banner).to_contain_text("Cancelled")
-    user.follow("Back to the store")
-    expect(user.page.locator(".state")).to_have_text(["Cancelled", "Failed", "Done"])
-    user.page.get_by_role("radio", name="moving-volatility").check()
+def sees_results(user: User, url: str) -> None:
+    def result(fields: str, state: str = "Done") -> Locator:
+        user.page.goto(f"{url}?{fields}")
+        user.press("Run")
+        expect(user.banner.first.locator("strong")).to_have_text(state, timeout=30_000)
+        return user.page.locator("figure")
+
+    daily = result("query=volatility&symbols=ALFA")
+    assert [day for day in DAYS if day in read_off(daily, 0.02)] == DAYS[:1]
+    assert len(set(x_labels(daily))) == len(DAYS), x_labels(daily)
+    expect(user.page.locator("td:first-child").first).to_have_text(DAYS[0])
+    user.look("daily")
+
+    forecast = result("query=arima&arima.interval=1m&symbols=ALFA")
+    assert "lower to upper" in read_off(forecast, 0.99)
+    user.look("arima")
+
+    one_day = f"query=volatility&symbols=ALFA,X1&first={DAYS[1]}"
+    expect(result(one_day, "Done, with remarks")).to_have_count(0)
+    expect(user.banner.filter(has_text="no row for X1")).to_be_visible()
+    expect(user.banner.filter(has_text="No chart")).to_contain_text(
+        "change the setting per (now 1d)"
+    )
+    user.look("no-chart")
+
+
+def follows_the_tasks(user: User, url: str) -> None:
+    """One window lists them while another starts one and cancels it."""
+    user.page.goto(url)
+    user.choose("moving-volatility")
+    user.field("window").fill("45")
+    other = User(user.page.context.new_page(), user.pictures)
+    other.page.goto(url)
+    other.press(MARKUP)
+    expect(other.field("Symbols")).to_have_value(MARKUP)
+    expect(other.page.locator("i")).to_have_count(0)
+    other.field("Symbols").fill("STUCK")
+    other.press("Run")
+    expect(other.banner.first).to_contain_text("Running")
+    other.page.get_by_role("button", name="Cancel").focus()
+    latest = user.page.locator("#tasks tr").nth(1)
+    expect(latest).to_contain_text(re.compile(r"Running\s*20\d\d-\d\d-\d\d \d\d:\d\d:\d\d\s*STUCK"))
+    expect(other.page.locator(".facts")).to_contain_text(re.compile(r"Run time\s*[\d.]+ s"))
+    other.page.keyboard.press("Enter")
+    expect(other.banner).to_contain_text("Cancelled")
+    other.page.close()
+    expect(latest).to_contain_text("Cancelled")
+    expect(user.field("window")).to_be_focused()
+    expect(user.field("window")).to_have_value("45")
     user.look("home")
+
+
+def needs_no_script(browser: Browser, url: str) -> None:
+    user = User(browser.new_page(java_script_enabled=False), None)
+    user.page.goto(url)
+    user.field("Token").fill(TOKEN)
+    user.press("Sign in")
+    user.choose("vwap")
+    user.field("window").fill("10m")
+    user.field("Symbols").fill("BRAVO")
+    user.press("ALFA")
+    user.press(DAYS[1])
+    holds_the_typed_form(user)
+    user.page.close()
 
 
 def cannot_be_made_to_post(user: User, url: str) -> None:
@@ -165,28 +270,27 @@ def cannot_be_made_to_post(user: User, url: str) -> None:
     expect(user.page.locator("body")).to_contain_text("no request from another origin")
 
 
-def launch(playwright: Playwright, *flags: str) -> Browser:
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        raise SystemExit("chromium is not on PATH: install it")
-    return playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, *flags])
-
-
 def main(tickgate: str, pictures: str | None = None) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         store = Store(Path(tickgate).resolve(), Path(folder))
         with store.served() as url:
             browser = launch(playwright)
-            user = User(browser.new_page(), Path(pictures) if pictures else None)
-            console: list[str] = []
-            user.page.on("console", lambda message: console.append(message.text))
-            user.page.goto(url)
-            signs_in(user)
-            runs_a_query(user, store)
-            sees_a_failure_as_text(user)
-            cancels(user)
-            cannot_be_made_to_post(user, url)
-            assert not [line for line in console if "Content Security Policy" in line], console
+            for width in WIDTHS:
+                context = browser.new_context(viewport={"width": width, "height": 500})
+                user = User(context.new_page(), Path(pictures) if pictures else None)
+                watch = Watch(user.page)
+                user.page.goto(f"{url}?find-date=2015")
+                signs_in(user)
+                runs_a_query(user, store)
+                goes_back_and_signs_in_again(user)
+                # Each look is at both widths, so the rest is done once.
+                if width == WIDTHS[-1]:
+                    sees_results(user, url)
+                    follows_the_tasks(user, url)
+                    cannot_be_made_to_post(user, url)
+                watch.check("127.0.0.1")
+                context.close()
+            needs_no_script(browser, url)
             browser.close()
     print("the page works")
 

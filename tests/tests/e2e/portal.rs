@@ -8,6 +8,7 @@ use std::process::Command;
 use tickgate_tests::{Service, Tickgate, eventually, rows};
 
 const TOKEN: &str = "a-token-for-the-tests";
+const BROWSER: &str = "Accept: text/html,*/*;q=0.8";
 const ODD_SYMBOLS: [&str; 5] = ["<b>", "=1+1", "--force", "../%41", "é &x"];
 /// The last is on 2 March in New York, and on 3 March in UTC.
 const TRADES: &str = "ts,symbol,price,size
@@ -158,7 +159,7 @@ fn serves_what_the_manifest_lists_and_nothing_else() {
         server.get(path).is(404, "no such block");
     }
     server.post("/manifest.json", "").is(405, "use GET");
-    server.get("/tasks").is(405, "use POST");
+    server.get("/tasks/0/cancel").is(405, "use POST");
     server.send("POST /tasks", &["Content-Length: 1000000000"], "").is(413, "at most 65536");
 }
 
@@ -266,9 +267,12 @@ fn a_task_gives_the_commands_rows() {
     let later = server.rows(&server.order("query=bars&symbols=AAA&first=2026-03-03"));
     assert_eq!(rows(&later.text()).iter().map(|it| &it["close"]).collect::<Vec<_>>(), ["12.0"]);
 
-    let failed = server.order("query=bars&bars.interval=--help");
-    server.rows(&failed).is(410, "Failed: bars, line 17: interval: the setting interval is");
     for (form, words) in [
+        ("query=bars&bars.interval=--help", "interval cannot be &quot;--help&quot;: write a"),
+        ("query=vwap&vwap.share=5m", "share cannot be &quot;5m&quot;: give a share from 0 to 1"),
+        ("query=bars&bars.interval=36h&bars.origin=09:30", "origin cannot be"),
+        ("query=arima&arima.history=2", "history cannot be"),
+        ("query=trend&trend.kind=quote", "no quotes of these symbols on these dates: give trade"),
         ("query=trades.csv", "no built-in query"),
         ("query=bars&interval=5m", "bars.interval"),
         ("query=bars&bars.intreval=5m", "bars.interval"),
@@ -280,6 +284,37 @@ fn a_task_gives_the_commands_rows() {
         ("query=bars&symbols=BBB&first=2026-03-03", "nothing of these symbols"),
     ] {
         server.post("/tasks", form).is(400, words);
+        let for_a_browser = server.send("POST /tasks", &[BROWSER], form);
+        for_a_browser.is(303, "/?");
+        server.get(for_a_browser.header("location")).is(200, words);
+    }
+    assert_eq!(server.get("/tasks").text().matches("id=\"task-").count(), 2);
+}
+
+#[test]
+fn signing_in_leads_to_what_was_asked_for_if_it_is_on_this_server() {
+    let tickgate = store();
+    tickgate.write("token", TOKEN);
+    let server = Server::start(&tickgate, "--token-file token");
+    server.get("/tasks/7?a=b").is(401, r#"name="next" value="/tasks/7?a=b""#);
+    let unsigned = |line, form| server.send(line, &[BROWSER], form).header("location").to_owned();
+    assert_eq!(unsigned("POST /tasks", "query=vwap&vwap.window=5m&first="), "/?query=vwap");
+    assert_eq!(unsigned("POST /tasks/7/cancel", ""), "/tasks/7");
+    let again = server.get(&unsigned("POST /sign-in", "token=wrong&next=/tasks/7"));
+    again.is(401, "not this server's token");
+    again.is(401, r#"value="/tasks/7""#);
+    for (next, path) in [
+        ("/%3Fquery%3Dvwap", "/?query=vwap"),
+        ("", "/"),
+        ("http://other.test/", "/"),
+        ("//other.test", "/"),
+        ("/%5Cother.test", "/"),
+        ("/%09/other.test", "/"),
+        ("/a%0D%0Ab", "/"),
+        ("/%C3%A9", "/"),
+    ] {
+        let reply = server.post("/sign-in", &format!("token={TOKEN}&next={next}"));
+        assert_eq!(reply.header("location"), path);
     }
 }
 
@@ -293,9 +328,8 @@ fn a_users_text_stays_text() {
         rows(&server.rows(&task).text()).iter().map(|row| row["symbol"].clone()).collect();
     symbols.sort();
     assert_eq!(symbols, ["'--force", "'=1+1", "../%41", "<b>", "é &x"]);
-    let failed = server.order("query=bars&bars.interval=%3Cb%3E");
-    server.rows(&failed).is(410, "<b>");
-    for path in ["/", "/?find-symbol=%22%3E%3Cb%3E&symbols=%3Cb%3E", &task, &failed] {
+    let refused = "/?query=bars&bars.interval=%3Cb%3E&refused=1";
+    for path in ["/", "/?find-symbol=%22%3E%3Cb%3E&symbols=%3Cb%3E", &task, refused] {
         let page = server.get(path).text();
         assert!(page.contains("&lt;b&gt;") && !page.contains("<b>"), "{page}");
     }
@@ -310,6 +344,8 @@ fn tasks_wait_their_turn_and_end_with_the_server() {
     server.get(&first).is(200, "<strong>Running");
     server.get(&second).is(200, "<strong>Waiting");
     server.post("/tasks", "query=bars").is(429, "the server is full");
+    let refused = server.send("POST /tasks", &[BROWSER], "query=bars");
+    server.get(refused.header("location")).is(200, "the server is full");
     server.post(&format!("{first}/cancel"), "").is(303, &first);
     server.rows(&first).is(410, "Cancelled");
     server.rows(&second).is(200, "AAA");

@@ -15,6 +15,13 @@ pub fn host_name(text: &str) -> Result<String, &'static str> {
     is_bare.then(|| text.to_owned()).ok_or("write a name with no scheme or port, such as ticks.lan")
 }
 
+/// `address` if it is a path on this server, and else the home page's.
+pub fn own_path(address: &str) -> &str {
+    // A browser takes `//` and `/\` for the start of a host's name, and skips tabs between them.
+    let is_plain = address.bytes().all(|it| it.is_ascii_graphic() && it != b'\\');
+    if is_plain && address.starts_with('/') && !address.starts_with("//") { address } else { "/" }
+}
+
 pub struct Guard {
     address: IpAddr,
     names: Vec<String>,

@@ -60,6 +60,12 @@ pub fn refuse_body(request: &mut Request) -> Option<Response> {
     Some(text(status, format!("a body needs a Content-Length of at most {MAX_BODY_BYTES} bytes")))
 }
 
+/// Whether a browser will show the answer as a page, and keep the request in its history.
+pub fn wants_page(request: &Request) -> bool {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|it| it.to_str().ok());
+    accepted.is_some_and(|types| types.contains("text/html"))
+}
+
 pub fn reply(status: StatusCode, media_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
     *response.status_mut() = status;
@@ -104,7 +110,7 @@ pub fn confined(response: Response, policy: &str) -> Response {
     headers.iter().fold(response, |response, (name, value)| with_header(response, name, value))
 }
 
-/// `value` must not come from a request.
+/// `value` must be printable ASCII.
 pub fn with_header(mut response: Response, name: &'static str, value: &str) -> Response {
     response.headers_mut().insert(name, value.parse().expect("it is printable"));
     response

@@ -3,19 +3,32 @@
 use super::order::Order;
 use anyhow::{Context, Result};
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 pub const ROWS: &str = "rows.csv";
 pub const PLOT: &str = "plot.html";
 const MESSAGES: &str = "messages.txt";
+/// A link to the store, since where that lies on this host is nothing to a visitor.
+const STORE: &str = "the store";
+/// The command's advice, and the same for a page that has no flags.
+const ADVICE: [(&str, &str); 3] = [
+    ("--set ", ""),
+    ("raise --capacity", "choose a shorter window, or fewer symbols"),
+    ("fewer --symbols, a lower --capacity,", "fewer symbols,"),
+];
+
+/// What the query has said or drawn, for a visitor.
+pub fn without_flags(text: String) -> String {
+    ADVICE.iter().fold(text, |text, (flags, words)| text.replace(flags, words))
+}
 
 /// It is killed when dropped.
 pub struct Child {
     process: std::process::Child,
     folder: PathBuf,
-    /// As the query's messages spell it.
+    /// Its own path, should a message give that.
     store: String,
 }
 
@@ -25,7 +38,8 @@ impl Child {
         fs::create_dir(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         let mut command = Command::new(program);
         command.args(["query", order.query, "-o", ROWS, "--html", PLOT]).args(order.flags()?);
-        command.arg("--market").arg(store);
+        symlink(store, folder.join(STORE)).context("cannot link to the store")?;
+        command.args(["--market", STORE]);
         command
             .current_dir(&folder)
             .env("TMPDIR", &folder)
@@ -42,9 +56,8 @@ impl Child {
         let read = |status| Ok((status, fs::read(self.folder.join(MESSAGES))?));
         Some(match ended.and_then(read) {
             Ok((status, messages)) => {
-                // Where the store lies on this host is nothing to a visitor.
-                let messages = String::from_utf8_lossy(&messages).replace(&self.store, "the store");
-                judge(status, messages.trim_end())
+                let messages = String::from_utf8_lossy(&messages).replace(&self.store, STORE);
+                judge(status, without_flags(messages).trim_end())
             }
             Err(error) => Err(format!("cannot tell how the query ended: {error}")),
         })

@@ -3,6 +3,7 @@
 mod access;
 mod catalog;
 mod child;
+mod draft;
 mod order;
 mod pages;
 mod routes;

@@ -3,6 +3,7 @@
 use super::child::{Child, PLOT, ROWS};
 use super::order::Order;
 use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,12 @@ pub struct Limits {
 pub enum State {
     Waiting,
     Running,
-    Done { messages: String, rows_bytes: u64, all_bytes: u64 },
+    /// Its remarks are warnings or notes, and are on its plot.
+    Done {
+        has_remarks: bool,
+        rows_bytes: u64,
+        all_bytes: u64,
+    },
     Failed(String),
     TimedOut(tickgate_config::duration::Duration),
     Cancelled,
@@ -35,6 +41,7 @@ pub struct Task {
     pub id: String,
     pub order: Order,
     pub state: State,
+    pub started_at: Option<Timestamp>,
     started: Option<Instant>,
     ended: Option<Instant>,
 }
@@ -80,17 +87,27 @@ impl Tasks {
         Ok(Self { limits, program, store, folder: folder.keep(), entries })
     }
 
-    /// Gives the new task's id, unless there is no room for it.
-    pub fn add(&self, order: Order) -> Result<String> {
+    /// Says why there is no room for another task, if there is none.
+    pub fn require_room(&self) -> Result<()> {
+        self.require_room_among(&self.entries())
+    }
+
+    fn require_room_among(&self, entries: &[Entry]) -> Result<()> {
         let Limits { max_running, max_waiting, .. } = self.limits;
-        let mut entries = self.entries();
         ensure!(
             entries.iter().filter(|it| !it.0.has_ended()).count() < max_running + max_waiting,
             "the server is full, with {max_running} running and {max_waiting} waiting: try again when a task has ended, or cancel one"
         );
-        let id = format!("{:016x}", fastrand::u64(..));
+        Ok(())
+    }
+
+    /// Gives the new task's id, unless there is no room for it.
+    pub fn add(&self, order: Order) -> Result<String> {
+        let mut entries = self.entries();
+        self.require_room_among(&entries)?;
+        let (id, state) = (format!("{:016x}", fastrand::u64(..)), State::Waiting);
         let task =
-            Task { id: id.clone(), order, state: State::Waiting, started: None, ended: None };
+            Task { id: id.clone(), order, state, started_at: None, started: None, ended: None };
         entries.push((task, None));
         self.start_waiting(&mut entries);
         Ok(id)
@@ -152,7 +169,10 @@ impl Tasks {
                 let folder = self.folder_of(task);
                 let bytes = |name| folder.join(name).metadata().map_or(0, |file| file.len());
                 let (rows_bytes, all_bytes) = (bytes(ROWS), bytes(ROWS) + bytes(PLOT));
-                too_large(all_bytes).or(Some(State::Done { messages, rows_bytes, all_bytes }))
+                let is_remark =
+                    |line: &str| line.starts_with("warning:") || line.starts_with("note:");
+                let has_remarks = messages.lines().any(is_remark);
+                too_large(all_bytes).or(Some(State::Done { has_remarks, rows_bytes, all_bytes }))
             }
             Some(Err(cause)) => Some(State::Failed(cause)),
             None if task.elapsed()? >= Duration::from_nanos(task_time.ns as u64) => {
@@ -178,6 +198,7 @@ impl Tasks {
             match Child::start(&self.program, &self.store, &task.order, self.folder_of(task)) {
                 Ok(child) => {
                     (task.state, task.started) = (State::Running, Some(Instant::now()));
+                    task.started_at = Some(Timestamp::now());
                     entry.1 = Some(child);
                 }
                 Err(error) => self.end(entry, State::Failed(format!("{error:#}"))),

@@ -1,26 +1,23 @@
 //! The store's symbols and dates, the form, and the tasks.
 
 use super::super::catalog::{Catalog, Counts, Days};
-use super::super::order::{field, symbols_in};
+use super::super::draft::{PICK_DATE, PICK_SYMBOL};
+use super::super::order::{Refusal, symbols_in};
 use super::super::tasks::Task;
 use super::listing::Listing;
-use super::{ask, finish, size, task};
+use super::{ask, finish_with_script, size, task};
 use crate::form::Form;
 use maud::{Markup, html};
-use tickgate_query::{BUILT_IN, Setting};
-use tickgate_report::page::{Page, Tone, Unit};
+use tickgate_report::page::{Page, Unit};
 
 pub fn home(
     name: &str,
     catalog: &Catalog,
     form: &Form,
     tasks: &[Task],
-    refusal: Option<String>,
+    refusal: Option<&Refusal>,
 ) -> String {
     let mut page = Page::new(format!("Store {name}"));
-    if let Some(refusal) = refusal {
-        page.banner(Tone::Bad, "Not started", refusal);
-    }
     let options =
         (catalog.option_quotes > 0).then(|| ("Option quotes", count(catalog.option_quotes)));
     let figures = [
@@ -30,51 +27,40 @@ pub fn home(
         ("Quotes", count(catalog.days.total.quotes)),
     ];
     page.figures(figures.into_iter().chain(options).chain([("On disk", size(catalog.bytes))]));
-    let carried = without_defaults(form);
-    page.section("Choose symbols and dates");
-    page.markup(html! { div.lists { (symbols(catalog, &carried)) (dates(catalog, &carried)) } });
-    page.section("Run a query");
-    page.markup(ask::ask(form));
-    page.section("Tasks");
-    match tasks {
-        [] => page.markup(html! { p.empty { "There are none yet." } }),
-        _ => page.markup(task::table(tasks)),
-    }
-    finish(&page, None)
-}
-
-/// Keeps links short after a form has been refused.
-fn without_defaults(form: &Form) -> Form {
-    let mut form = form.clone();
-    for (query, text) in BUILT_IN {
-        for Setting { key, default, .. } in Setting::all_in(text) {
-            let name = field(query, &key);
-            form.0.retain(|it| it.0 != name || it.1 != default);
+    // One form, so that every click in the lists carries what has been typed.
+    page.markup(html! {
+        form method="post" action="/tasks" {
+            h2 { "Choose symbols and dates" }
+            div #lists { (symbols(catalog, form)) (dates(catalog, form)) }
+            h2 { "Run a query" }
+            (ask::ask(form, refusal))
         }
-    }
-    form
+    });
+    page.section("Tasks");
+    page.markup(task::table(tasks));
+    finish_with_script(page, false)
 }
 
-/// A symbol's link adds it to the form, or takes it out.
 fn symbols(catalog: &Catalog, form: &Form) -> Markup {
     let chosen = symbols_in(form);
     let rows = catalog.symbols.iter().map(|(symbol, days)| (symbol.clone(), days));
     let listing = Listing { noun: "symbol", header: &["dates", "trades", "quotes"], form };
     listing.draw(rows, |symbol, days| {
-        let toggled: Vec<_> = (&chosen ^ &[symbol].into()).into_iter().collect();
-        let link = form.clone().with("symbols", toggled.join(",")).with("date-page", "").link();
         // No list can name such a symbol.
         let is_listable = !symbol.contains(',') && symbol == symbol.trim();
         html! {
-            @if is_listable { (choice(symbol, &link, chosen.contains(symbol))) } @else { td { (symbol) } }
+            @if is_listable {
+                (listing.choice(PICK_SYMBOL, symbol, chosen.contains(symbol)))
+            } @else {
+                td { (symbol) }
+            }
             td.number { (days.each.len()) }
             (counts(days.total))
         }
     })
 }
 
-/// Those of the chosen symbols, the latest first. A date's link chooses it, and a second one's the
-/// span between them.
+/// Those of the chosen symbols, the latest first.
 fn dates(catalog: &Catalog, form: &Form) -> Markup {
     let mut chosen = Days::default();
     for days in symbols_in(form).into_iter().filter_map(|symbol| catalog.symbols.get(symbol)) {
@@ -83,21 +69,12 @@ fn dates(catalog: &Catalog, form: &Form) -> Markup {
     let days = if chosen.each.is_empty() { &catalog.days } else { &chosen };
     let rows = days.each.iter().rev().map(|(date, counts)| (date.to_string(), *counts));
     let (first, last) = (form.text("first"), form.text("last"));
-    Listing { noun: "date", header: &["trades", "quotes"], form }.draw(rows, |date, of_date| {
-        let (new_first, new_last) = match first == last && !first.is_empty() {
-            true if date == first => ("", ""),
-            true => (first.min(date), first.max(date)),
-            false => (date, date),
-        };
-        let link = form.clone().with("first", new_first).with("last", new_last).link();
+    let listing = Listing { noun: "date", header: &["trades", "quotes"], form };
+    listing.draw(rows, |date, of_date| {
         let is_chosen =
             (first, last) != ("", "") && first <= date && (date <= last || last.is_empty());
-        html! { (choice(date, &link, is_chosen)) (counts(*of_date)) }
+        html! { (listing.choice(PICK_DATE, date, is_chosen)) (counts(*of_date)) }
     })
-}
-
-fn choice(text: &str, link: &str, is_chosen: bool) -> Markup {
-    html! { td { a.choice href=(link) aria-current=[is_chosen.then_some("true")] { (text) } } }
 }
 
 fn counts(Counts { trades, quotes }: Counts) -> Markup {

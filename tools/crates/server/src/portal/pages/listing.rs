@@ -10,7 +10,6 @@ pub struct Listing<'a> {
     pub noun: &'static str,
     /// The columns after the first.
     pub header: &'a [&'a str],
-    /// The page's fields, which every link carries on.
     pub form: &'a Form,
 }
 
@@ -30,15 +29,22 @@ impl Listing<'_> {
         let pages = rows.len().div_ceil(PAGE_ROWS).max(1);
         let page = form.text(&page_field).parse().unwrap_or(1).clamp(1, pages);
         let shown = (page - 1) * PAGE_ROWS..rows.len().min(page * PAGE_ROWS);
-        let turn = |page: usize| form.clone().with(&page_field, page).link();
-        let others = form.clone().with(&find_field, "").with(&page_field, "");
+        let back = self.address();
+        // One that leads nowhere stays, or the focus would go with it.
+        let turn = |text: &str, to: usize| {
+            html! {
+                button formmethod="get" formaction=(back) formnovalidate name=(page_field)
+                    value=(to.clamp(1, pages)) aria-disabled=(!(1..=pages).contains(&to)) { (text) }
+            }
+        };
         html! {
             section id={ (noun) "s" } {
-                form.find action="/" {
-                    @for (name, value) in &others.0 { input type="hidden" name=(name) value=(value); }
+                // A button's value comes later, and so takes this one's place.
+                input type="hidden" name=(page_field) value=[(page > 1).then_some(page)];
+                div.find {
                     input type="search" name=(find_field) value=(form.text(&find_field))
                         aria-label={ "Find a " (noun) } placeholder={ "Find a " (noun) };
-                    button { "Find" }
+                    (turn("Find", 1))
                 }
                 div.table { table {
                     tr { th { (noun) } @for name in header { th.number { (name) } } }
@@ -50,10 +56,24 @@ impl Listing<'_> {
                     } @else {
                         span { (shown.start + 1) " to " (shown.end) " of " (rows.len()) }
                     }
-                    @if page > 1 { a href=(turn(page - 1)) { "Previous" } }
-                    @if page < pages { a href=(turn(page + 1)) { "Next" } }
+                    (turn("Previous", page - 1))
+                    (turn("Next", page + 1))
                 }
             }
         }
+    }
+
+    /// A row's first cell, which sends the form back with `text` in the field `name`.
+    pub fn choice(&self, name: &str, text: &str, is_chosen: bool) -> Markup {
+        html! {
+            td {
+                button.choice formmethod="get" formaction=(self.address()) formnovalidate
+                    name=(name) value=(text) aria-pressed=(is_chosen) { (text) }
+            }
+        }
+    }
+
+    fn address(&self) -> String {
+        format!("/#{}s", self.noun)
     }
 }
