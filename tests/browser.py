@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Locator, Page, Playwright
 WIDTHS = (390, 1280)
 SCHEMES: tuple[Literal["dark", "light"], ...] = ("dark", "light")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
-LEGIBLE = Path(__file__).with_name("legible.js").read_text()
+LEGIBLE = Path(__file__).with_name("legible.js").read_text().replace("export ", "")
 
 
 def launch(playwright: Playwright, *flags: str) -> Browser:
@@ -42,7 +42,7 @@ class Watch:
 
 def faults(page: Page, is_dark: bool = False) -> list[str]:
     """What cannot be read, as the page is now."""
-    return list(page.evaluate(LEGIBLE, is_dark))
+    return list(page.evaluate(f"isDark => {{ {LEGIBLE} return faults(isDark); }}", is_dark))
 
 
 def look(page: Page, name: str, pictures: Path | None = None) -> None:
@@ -70,6 +70,8 @@ def read_off(figure: Locator, share: float, by_touch: bool = False) -> str:
     plot = figure.locator(".plot")
     box = plot.bounding_box()
     assert box is not None
+    # A pointer that rests on the chart would come before a tap.
+    figure.page.mouse.move(0, 0)
     point = plot.tap if by_touch else plot.hover
     point(position={"x": share * box["width"], "y": box["height"] / 2})
     return figure.locator(".values span:visible").inner_text()

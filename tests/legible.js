@@ -1,4 +1,4 @@
-// Run in a page by browser.py. It gives a line for each thing that a reader could not read.
+// browser.py runs `faults` in a page. It gives a line for each thing that a reader could not read.
 
 const MIN_TEXT_PX = 12;
 const MIN_CONTRAST = 4.5;
@@ -125,13 +125,10 @@ function* tableFaults() {
 }
 
 /** @param {boolean} isDark */
-function faults(isDark) {
+export function faults(isDark) {
   const [all, { scrollWidth, clientWidth }] = [lines(), document.documentElement];
   const found = [...textFaults(all), ...overlaps(all), ...chartFaults(), ...tableFaults()];
   if (scrollWidth > clientWidth) found.push(`it takes ${scrollWidth} pixels of ${clientWidth}`);
   if (luminance(background(document.body)) < 0.5 !== isDark) found.push("it ignores the scheme");
   return [...new Set(found)];
 }
-
-// The script's value.
-faults;

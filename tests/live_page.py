@@ -14,8 +14,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from browser import Watch, launch, read_off
 from playwright.sync_api import expect, sync_playwright
-from store.page import MARKUP, User, launch
+from store.page import MARKUP, User
 
 READ, WRITE = secrets.token_urlsafe(), secrets.token_urlsafe()
 SCRIPT = "<img src=x onerror=alert(1)>"
@@ -127,6 +128,8 @@ def watches_the_demo(user: User, url: str) -> None:
     expect(page.locator("#underlyings tbody tr", has_text="%")).to_have_count(4)
     expect(page.locator("#accounts .total:not(.unpriced)")).to_have_count(3)
     expect(page.locator("#accounts svg")).to_have_count(2)
+    expect(page.locator("header")).to_contain_text("Made-up market")
+    expect(page.locator("#about")).to_contain_text("a fitted surface's volatility")
     user.look("desk")
     page.locator("#underlyings").get_by_role("link", name="ALFA").click()
     expect(page.locator("#smiles figure", has_text="bid to ask")).to_have_count(6)
@@ -135,7 +138,13 @@ def watches_the_demo(user: User, url: str) -> None:
     # A bid, the model's price, an ask and a volatility.
     prices = re.compile(r"\d\.\d\d\s+\d+\.\d{3}\s+\d+\.\d\d\s+\d+\.\d\d%")
     expect(page.locator("#contracts tbody tr").nth(24)).to_have_text(prices, use_inner_text=True)
+    expect(page.locator("main")).to_have_css("opacity", "1")
     user.look("expiry")
+
+    # A value that was tapped outlasts the updates.
+    assert "surface: " in read_off(page.locator("#smiles figure").first, 0.5, by_touch=True)
+    expect(page.locator(".clock")).not_to_have_text(page.locator(".clock").text_content() or "")
+    expect(page.locator("#smiles .values b:focus span")).to_be_visible()
 
     # A page that has lost its service finds it again.
     page.context.set_offline(True)
@@ -151,13 +160,8 @@ def main(program: str, pictures: str | None = None) -> None:
         tickgate, folder = Path(program).resolve(), Path(name)
         (folder / "tokens").write_text(f"read {READ}\nwrite {WRITE}\n")
         browser = launch(playwright)
-        user = User(browser.new_page(), Path(pictures) if pictures else None)
-        console: list[str] = []
-        errors: list[str] = []
-        hosts: set[str | None] = set()
-        user.page.on("console", lambda message: console.append(message.text))
-        user.page.on("pageerror", lambda error: errors.append(str(error)))
-        user.page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        user = User(browser.new_page(has_touch=True), Path(pictures) if pictures else None)
+        watch = Watch(user.page)
 
         with started(tickgate, folder, f"{SERVE} --http 0") as process:
             service = Service(tickgate, folder, process)
@@ -170,9 +174,7 @@ def main(program: str, pictures: str | None = None) -> None:
             assert demo.stdout is not None
             watches_the_demo(user, demo.stdout.readline().strip())
         browser.close()
-        assert hosts == {"127.0.0.1"}, hosts
-        assert not [line for line in console if "Content Security Policy" in line], console
-        assert not errors, errors
+        watch.check("127.0.0.1")
     print("the live page works")
 
 

@@ -3,7 +3,7 @@
 use crate::analyze::{INPUTS, finished_run, rewrite, tamper};
 use serde_json::{Value, json};
 use tickgate_core::record::Status;
-use tickgate_linux::tg::Ending;
+use tickgate_linux::tg::{Ending, Reader};
 use tickgate_tests::Tickgate;
 
 #[track_caller]
@@ -37,6 +37,82 @@ fn every_verdict_gets_its_page() {
     rewrite(&tickgate, Ending::StoppedEarly, Vec::clear);
     tickgate.ok("analyze edited.tg --html empty.html");
     page(&tickgate, "empty.html", &["Consistent", "stopped early"]);
+}
+
+/// The page of a run of `asked`, on trades of A from 13:30 to 16:00 UTC.
+fn page_of(flag: &str, asked: &str, words: &[&str]) -> String {
+    let tickgate = Tickgate::default();
+    let trades =
+        (0..900_i64).map(|nth| format!("{},A,{},1\n", 1_438_781_400 + 10 * nth, 100 + nth % 7));
+    let trades = trades.map(|row| row.replacen(',', "000000000,", 1));
+    tickgate.write("trades.csv", format!("ts,symbol,price,size\n{}", String::from_iter(trades)));
+    tickgate.write("asked.csv", asked);
+    let inputs = format!("--market trades.csv {flag} asked.csv");
+    tickgate.ok(&format!("run {inputs} --steps 8 --greeks -o out.tg"));
+    tickgate.ok(&format!("analyze out.tg {inputs} --html page.html"));
+    page(&tickgate, "page.html", words)
+}
+
+#[test]
+fn a_page_is_green_only_if_all_was_priced() {
+    let book = |rows: &str| format!("symbol,type,style,strike,expiry,rate\n{rows}");
+    let request = |rows: &str| format!("ts,symbol,type,strike,years,rate\n{rows}");
+    let (live, expired) =
+        ("A,put,american,100,2016-01-15,0\n", "A,call,european,90,2015-01-16,0\n");
+    let (untraded, late) = ("B,put,european,7,2016-01-15,0\n", "2015-08-05T16:00Z,A,put,100,1,0\n");
+    let green = "banner good";
+    page_of(
+        "--contracts",
+        &book(live),
+        &[green, " no_volatility", "The Greeks of A", "warming: not"],
+    );
+    let early = format!("2015-08-05T13:00Z,A,put,100,1,0\n{late}{late}");
+    page_of("--requests", &request(&early), &[green, "2 ok, 1 no_trade."]);
+    for (flag, asked, words) in [
+        (
+            "--contracts",
+            book(&[live, expired, untraded].concat()),
+            &[
+                "but 2 contracts were never priced",
+                "A 90 European call, 2015-01-16",
+                "B 7 European put",
+            ][..],
+        ),
+        ("--contracts", book(expired), &["Verified, but every option had expired"]),
+        ("--contracts", book(untraded), &["Verified, but there are no results", "B 7 European"]),
+        (
+            "--requests",
+            request(&[late, late, &late.replace('A', "B")].concat()),
+            &["but 1 request was never"],
+        ),
+        (
+            "--requests",
+            request(&late.replace("16:00", "13:38")),
+            &["but 1 of 1 results are warming"],
+        ),
+    ] {
+        assert!(!page_of(flag, &asked, words).contains(green), "{asked}");
+    }
+}
+
+#[test]
+fn a_failed_check_names_its_symbol_time_and_contract() {
+    let tickgate = finished_run();
+    let mut symbol = 0;
+    rewrite(&tickgate, Ending::Complete, |results| {
+        results.retain(|it| it.status() == Status::Ok);
+        results.truncate(1);
+        let result = &mut results[0];
+        (result.head.time_ns, result.spot_time_ns) =
+            (1_438_781_400_500_000_000, 1_438_781_401_000_000_000);
+        (result.strike, result.years, symbol) = (77.5, 1.0, result.head.symbol);
+    });
+    let said =
+        ["77.5 European", "2016-08-04", "2015-08-05 09:30:00.5", "2015-08-05 09:30:01 New York"];
+    tickgate.fails("analyze edited.tg --html bad.html", 1, &said);
+    let names = Vec::from_iter(Reader::open(&tickgate.path("edited.tg")).unwrap().names());
+    let page = page(&tickgate, "bad.html", &said);
+    assert!(page.contains(&format!("\"key\">{}</td>", names[symbol as usize])));
 }
 
 #[test]
@@ -145,7 +221,7 @@ fn the_demo_needs_no_input_and_leaves_only_its_page() {
     page(
         &tickgate,
         said.rsplit_once("\nPage").unwrap().1.trim(),
-        &["Verified", "Made up", "bid to ask"],
+        &["Verified", "a made-up trading day", "bid to ask"],
     );
     assert_eq!(std::fs::read_dir(tickgate.path("")).unwrap().count(), 1);
 

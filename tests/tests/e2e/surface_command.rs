@@ -157,7 +157,7 @@ fn the_page_shows_a_wild_quote_and_the_warnings_as_text() {
     assert!(!page.contains("<I>") && !page.contains("<b>.csv"));
     assert_eq!(page.matches("<svg").count(), 3 + 3);
     let furthest = page.split_once("spreads away").unwrap().1.split("<tr>").nth(1).unwrap();
-    assert!(furthest.contains(">115.125<") && furthest.contains(">77.5<"), "{furthest}");
+    assert!(furthest.contains(" 115.125 call<") && furthest.contains(">77.5<"), "{furthest}");
     tickgate.fails("surface --market <b>.csv --strict", 2, &["show no rate"]);
 }
 

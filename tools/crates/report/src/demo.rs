@@ -1,18 +1,21 @@
 //! A made-up trading day, priced and checked, and a made-up chain with its surface.
 
-use crate::analysis::{self, Effort, Report};
-use crate::page::{PageFile, Tone};
+use crate::analysis::{self, Effort, Report, Sources};
+use crate::page::{Page, PageFile, Tone};
 use anyhow::Context;
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::Path;
+use tickgate_config::notice::Transcript;
 use tickgate_config::notify;
 use tickgate_core::record::{Priced, Right, Status};
 use tickgate_data::input::{Given, RunInputs};
 use tickgate_linux::tg::Reader;
 
 const SHOWN_RESULTS: u64 = 6;
-const MADE_UP: &str = "No market quoted these options. Their bids and asks are random spreads \
+const MADE_UP_DAY: &str = "These symbols, trades and requests come from random numbers. Only the \
+    speeds are real: they are this machine's.";
+const MADE_UP_CHAIN: &str = "No market quoted these options. Their bids and asks are random spreads \
     around a known surface, which follows the busiest symbol of the made-up day.";
 
 /// Gives what to show, and the report within it. The day's files are kept only in an `output` folder.
@@ -58,12 +61,19 @@ pub fn demo(
         Effort::Sample,
     )?;
     report.file = "results.tg".to_owned();
-    let mut parts = report.page(open("results.tg")?)?;
+    let mut parts = Page::new("Demo: a made-up trading day");
+    parts.banner(Tone::Neutral, "Made up", MADE_UP_DAY);
+    let names = "results.tg, market.tg, requests.tg".to_owned();
+    report.show(Sources { results: open("results.tg")?, names, book: None }, &mut parts)?;
     if trades > 0 {
         step("generate --chain-for market.tg --top 1 -o chain.tg".into())?;
+        // The surface's page repeats what its own step says.
+        let transcript = Transcript::start();
         step("surface --market market.tg chain.tg -o slices.csv --html surface.html".into())?;
+        let repeated = transcript.notices();
+        parts.omit_notices(move |notice| repeated.contains(notice));
         parts.section("A surface from a chain");
-        parts.banner(Tone::Neutral, "Made up", MADE_UP);
+        parts.banner(Tone::Neutral, "Made up", MADE_UP_CHAIN);
         let surface = std::fs::read_to_string(folder.join("surface.html"));
         parts.include(&surface.context("cannot read surface.html")?);
     }

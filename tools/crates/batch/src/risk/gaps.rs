@@ -151,3 +151,7 @@ pub fn report(ledger: &Ledger, job: &Job) -> Result<()> {
     }
     Ok(())
 }
+
+pub fn is_warming(position: &Position) -> bool {
+    position.mark.status() == Status::Warming && !position.is_stock() && !position.is_closed()
+}

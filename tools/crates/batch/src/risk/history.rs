@@ -1,8 +1,9 @@
 //! What the page draws of the marks, in memory that does not grow with their number.
 
+use super::gaps::is_warming;
 use super::ledger::{Ledger, Line, add};
 use tickgate_core::record::ABSENT;
-use tickgate_report::page::Thinned;
+use tickgate_report::page::{Course, Thinned};
 
 /// With more accounts than this, only their sum is drawn.
 pub const MAX_DRAWN_ACCOUNTS: usize = 8;
@@ -44,20 +45,20 @@ impl Exposure {
 
 /// Profit, cash delta, cash gamma, vega and theta through time.
 #[derive(Clone, Default)]
-pub struct Course(pub [Thinned; 5]);
+pub struct Courses(pub [Course; 5]);
 
-impl Course {
-    fn add(&mut self, time_ns: i64, it: Exposure) {
+impl Courses {
+    fn add(&mut self, time_ns: i64, it: Exposure, is_warming: bool) {
         let values = [it.pnl, it.cash_delta, it.cash_gamma, it.vega_per_point, it.theta_per_day];
-        self.0.iter_mut().zip(values).for_each(|(series, value)| series.add(time_ns, value));
+        self.0.iter_mut().zip(values).for_each(|(it, value)| it.add(time_ns, value, is_warming));
     }
 }
 
 #[derive(Default)]
 pub struct History {
-    pub all: Course,
+    pub all: Courses,
     /// In the ledger's order, if there are several and not too many.
-    pub accounts: Vec<Course>,
+    pub accounts: Vec<Courses>,
     pub unpriced: Thinned,
     /// Each part of the change in profit, since the first mark.
     pub explained: [f64; 5],
@@ -66,14 +67,18 @@ pub struct History {
 impl History {
     pub fn add(&mut self, ledger: &Ledger) {
         let (time_ns, accounts) = (ledger.time_ns, ledger.totals().count());
-        self.all.add(time_ns, Exposure::of(&ledger.lines));
+        // One quiet symbol may warm all day, and should not put the whole desk in doubt.
+        let options =
+            ledger.positions().iter().filter(|it| !it.is_stock() && !it.mark.price.is_nan());
+        let is_warming = 2 * options.clone().filter(|it| is_warming(it)).count() > options.count();
+        self.all.add(time_ns, Exposure::of(&ledger.lines), is_warming);
         if (2..=MAX_DRAWN_ACCOUNTS).contains(&accounts) {
-            self.accounts.resize_with(accounts, Course::default);
+            self.accounts.resize_with(accounts, Courses::default);
             let lines = ledger.lines.chunk_by(|a, b| a.account == b.account);
             self.accounts
                 .iter_mut()
                 .zip(lines)
-                .for_each(|(it, lines)| it.add(time_ns, Exposure::of(lines)));
+                .for_each(|(it, lines)| it.add(time_ns, Exposure::of(lines), is_warming));
         }
         self.unpriced.add(time_ns, ledger.totals().map(|it| f64::from(it.sums.unpriced)).sum());
         for total in ledger.totals().filter(|it| !it.explained.0[0].is_nan()) {

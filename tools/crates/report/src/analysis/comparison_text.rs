@@ -1,6 +1,7 @@
 //! A comparison in words and tables, for the terminal and the page alike.
 
 use super::comparison::{Change, Comparison, Largest, Side};
+use super::contract::readable;
 use super::report::rate;
 use crate::page::Unit;
 use indicatif::HumanCount;
@@ -79,9 +80,10 @@ impl Comparison {
             table(
                 "First differences",
                 &["seq", "symbol", "field", "A", "B"],
-                rows(&found.first_differences, |of| {
-                    vec![of.seq.to_string(), of.symbol.clone(), of.field.to_owned()]
-                }),
+                Vec::from_iter(found.first_differences.iter().map(|Change { of, a, b }| {
+                    let place = [of.seq.to_string(), of.symbol.clone(), of.field.to_owned()];
+                    place.into_iter().chain([a, b].map(|it| readable(of.field, it))).collect()
+                })),
             ),
         ];
         tables.retain(|table| !table.rows.is_empty());

@@ -1,8 +1,10 @@
 //! Counts what is wrong with a run, and keeps the first few cases to show.
 
+use super::contract;
 use serde::Serialize;
 use std::fmt::{Debug, Display};
-use tickgate_core::record::present;
+use tickgate_core::record::{Priced, present};
+use tickgate_core::symbol::Name;
 
 pub const KEPT: usize = 8;
 
@@ -13,6 +15,17 @@ pub struct Mismatch {
     pub field: &'static str,
     pub got: String,
     pub wanted: String,
+    /// None if it is missing.
+    #[serde(flatten)]
+    pub result: Option<Subject>,
+}
+
+/// Which result is meant, as that result has it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Subject {
+    pub symbol: String,
+    pub time_ns: i64,
+    pub contract: String,
 }
 
 #[derive(Default)]
@@ -22,8 +35,18 @@ pub struct Findings {
 }
 
 impl Findings {
+    pub fn of<'a>(
+        &'a mut self,
+        seq: u64,
+        result: &'a Priced,
+        symbol: &'a Name,
+    ) -> ResultFaults<'a> {
+        ResultFaults { findings: self, seq, result: Some((result, symbol)) }
+    }
+
+    /// For a place that has no result.
     pub fn at(&mut self, seq: u64) -> ResultFaults<'_> {
-        ResultFaults { findings: self, seq }
+        ResultFaults { findings: self, seq, result: None }
     }
 
     pub fn count(&self) -> u64 {
@@ -39,6 +62,7 @@ impl Findings {
 pub struct ResultFaults<'a> {
     findings: &'a mut Findings,
     seq: u64,
+    result: Option<(&'a Priced, &'a Name)>,
 }
 
 impl ResultFaults<'_> {
@@ -48,7 +72,12 @@ impl ResultFaults<'_> {
         *count += 1;
         if first.len() < KEPT {
             let (got, wanted) = (got.to_string(), wanted.to_string());
-            first.push(Mismatch { seq: self.seq, field, got, wanted });
+            let result = self.result.map(|(result, symbol)| Subject {
+                symbol: symbol.to_string(),
+                time_ns: result.head.time_ns,
+                contract: contract::name_of(result, false),
+            });
+            first.push(Mismatch { seq: self.seq, field, got, wanted, result });
         }
     }
 

@@ -1,13 +1,13 @@
 //! From the names of files to a report on one run, or a comparison of two.
 
-use super::{Effort, Report, comparison::Comparison};
-use crate::page::PageFile;
+use super::{Effort, Report, Sources, comparison::Comparison};
+use crate::page::{Page, PageFile, files};
 use anyhow::anyhow;
 use serde::Serialize;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use tickgate_config::Failed;
-use tickgate_data::input::{InputOptions, RunFiles};
+use tickgate_data::input::{Given, InputOptions, RunFiles};
 use tickgate_data::output::Format;
 use tickgate_linux::tg::Reader;
 
@@ -48,9 +48,15 @@ impl Job {
         let inputs = self.files.open(&self.input, false)?;
         self.doubt_idle_flags()?;
         let effort = if self.exhaustive { Effort::Exhaustive } else { Effort::Sample };
+        let book = match &inputs {
+            Some(Given::Files(files)) if files.has_book() => Some(files.asked.clone()),
+            _ => None,
+        };
         let report = super::analyze(results.clone(), inputs, effort)?;
-        if let Some(page) = page {
-            page.write(&report.page(results)?)?;
+        if let Some(file) = page {
+            let mut page = Page::new(format_args!("Run: {}", files([&self.results])));
+            report.show(Sources { results, names: files(read), book }, &mut page)?;
+            file.write(&page)?;
         }
         Ok(Analysis::Report(Box::new(report)))
     }

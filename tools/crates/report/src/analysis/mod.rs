@@ -8,6 +8,7 @@ mod asks;
 mod budget;
 mod comparison;
 mod comparison_text;
+mod contract;
 mod described;
 mod findings;
 mod greeks;
@@ -24,6 +25,7 @@ mod surface;
 mod timing;
 
 pub use budget::Effort;
+pub use html::Sources;
 pub use job::{Analysis, Job};
 pub use report::Report;
 
@@ -83,7 +85,7 @@ pub fn analyze(results: Reader, inputs: Option<Given>, effort: Effort) -> anyhow
     for (position, result) in (0..).zip(results.records::<Priced>()) {
         let result = &result?;
         let symbol = &symbols[result.head.symbol as usize];
-        let found = &mut findings.at(position);
+        let found = &mut findings.of(position, result, symbol);
         found.same("seq", result.seq, position);
         let origin = match &mut replay {
             Some(replay) => replay.check(result, symbol, amended, found)?,

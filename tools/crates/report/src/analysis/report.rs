@@ -1,9 +1,11 @@
 //! What the analysis found, as JSON and as text.
 
 use super::budget::Coverage;
-use super::findings::Mismatch;
+use super::contract::readable;
+use super::findings::{Mismatch, Subject};
 use super::surface::{Inside, SurfaceCoverage};
 use super::timing::{Latency, Timing};
+use crate::page::{ZONE, time};
 use indicatif::HumanCount;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -65,8 +67,16 @@ impl Report {
             return Ok(());
         }
         let mut message = format!("{} failed its checks:", self.file);
-        for Mismatch { seq, field, got, wanted } in &self.first_mismatches {
-            let _ = write!(message, "\n  seq {seq}, {field}: got {got}, wanted {wanted}");
+        let mut last_seq = None;
+        for Mismatch { seq, field, got, wanted, result } in &self.first_mismatches {
+            if let Some(Subject { symbol, time_ns, contract }) = result
+                && last_seq.replace(seq) != Some(seq)
+            {
+                let subject = format!("{symbol} {contract}, at {} {ZONE}", time(*time_ns));
+                let _ = write!(message, "\n  {}", subject.escape_debug());
+            }
+            let [got, wanted] = [got, wanted].map(|value| readable(field, value));
+            let _ = write!(message, "\n    seq {seq}, {field}: got {got}, wanted {wanted}");
         }
         if let more @ 1.. = self.mismatches - self.first_mismatches.len() as u64 {
             let _ = write!(message, "\n  and {} more", HumanCount(more));
@@ -110,7 +120,7 @@ impl Report {
         statuses
     }
 
-    fn statuses_line(&self) -> String {
+    pub(super) fn statuses_line(&self) -> String {
         let statuses = self.statuses_by_count().into_iter();
         let shown = statuses.map(|(name, count)| format!("{} {name}", HumanCount(count)));
         shown.collect::<Vec<_>>().join(", ")

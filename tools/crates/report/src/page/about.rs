@@ -1,9 +1,11 @@
 //! What a page is of: its inputs, its model and its span of time.
 
-use super::Page;
 use super::dates::from_to;
+use super::{Page, Unit};
 use jiff::Timestamp;
 use std::path::Path;
+use tickgate_config::choice;
+use tickgate_config::settings::{Model, Settings, VarianceTime, Vol};
 use tickgate_config::time::new_york;
 
 /// That of every time on a page, in charts and in tables.
@@ -29,6 +31,27 @@ impl Page {
             [("Inputs", about.inputs), ("Model", about.model), ("Time", span.unwrap_or_default())];
         self.facts(facts.into_iter().filter(|(_, text)| !text.is_empty()).chain(more));
     }
+}
+
+/// How prices are made, such as `crr with 32 steps, at the realized volatility of 7d, ...`.
+pub fn model(
+    Settings { pricing, volatility, .. }: &Settings,
+    variance_time: VarianceTime,
+) -> String {
+    let size = match pricing.model {
+        Model::Crr => format!(" with {} steps", pricing.steps),
+        Model::MonteCarlo => format!(" with {} paths", pricing.paths),
+        Model::BlackScholes | Model::Tabulated => String::new(),
+    };
+    let vol = match volatility.vol {
+        Vol::Realized => format!("the realized volatility of {}", volatility.window),
+        Vol::Ewma => format!("an EWMA volatility with a half-life of {}", volatility.half_life),
+        Vol::PriceStddev => format!("the standard deviation of {} of prices", volatility.window),
+        Vol::Surface => "a fitted surface's volatility".to_owned(),
+        Vol::Fixed(vol) => format!("a volatility of {}", Unit::Percent.in_full(vol)),
+    };
+    let (model, time) = (choice::name(&pricing.model), choice::name(&variance_time));
+    format!("{model}{size}, at {vol} unless an option has its own; variance in {time} time")
 }
 
 /// To the nanosecond, without trailing zeros: `2013-10-07 09:30:00.25`.

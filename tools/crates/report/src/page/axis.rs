@@ -111,6 +111,7 @@ impl Axis {
         let (least, greatest) = (values[0], values[values.len() - 1]);
         let clock = (self.kind == Kind::Clock).then(|| Clock::new(&values));
         let (label, range) = match (&clock, self.kind) {
+            (Some(clock), _) if least == greatest => (clock.label(), -1.0..1.0),
             (Some(clock), _) => (clock.label(), 0.0..clock.length().max(1.0)),
             (_, Kind::Dates) => {
                 (from_to(date_at(least), date_at(greatest)), cells(least, greatest))
@@ -146,6 +147,9 @@ fn round_ticks(range: Range<f64>, room: usize, unit: Unit) -> Vec<(f64, String)>
     let spacing = (range.end - range.start) / room as f64;
     let power = 10f64.powf(spacing.log10().floor());
     let step = [1.0, 2.0, 5.0].into_iter().find(|it| it * power >= spacing).unwrap_or(10.0) * power;
+    // 1994.5 is plainer than 1.9945k.
+    let is_fine = 100.0 * step < range.start.abs().min(range.end.abs());
+    let unit = if unit == Unit::Count && is_fine { Unit::Plain } else { unit };
     let values = (0..=room).map(|tick| ((range.start / step).ceil() + tick as f64) * step);
     values.map(|value| (value, unit.to_digits(value, 12))).collect()
 }

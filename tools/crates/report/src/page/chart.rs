@@ -3,7 +3,7 @@
 //! Only the marks are SVG, which stretches to any width. All text is HTML, and so keeps its size.
 
 use super::axis::{Axis, Scale};
-use super::{labels, marks, readout};
+use super::{Course, labels, marks, readout};
 use maud::{Markup, html};
 use std::fmt::Display;
 
@@ -52,6 +52,11 @@ impl Chart {
 
     pub fn line(self, name: impl Display, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         self.start(Mark::Line, name).with_values(points, false)
+    }
+
+    /// A line, with its warming points.
+    pub fn course(self, name: impl Display, course: &Course) -> Self {
+        self.line(name, course.good.points()).warming(course.warming.points())
     }
 
     /// A line through a formula's values. It is read off only where another series has a point.

@@ -60,8 +60,8 @@ impl Clock {
         if runs.len() > MAX_STRETCHES.min(times_ns.len() / 4) {
             runs = vec![times_ns];
         }
-        let ends = |run: &&[f64]| (run[0], run[run.len() - 1].max(run[0] + SECOND / 1e3));
-        let shown_ns: f64 = runs.iter().map(ends).map(|(from, to)| to - from).sum();
+        let ends = |run: &&[f64]| (run[0], run[run.len() - 1]);
+        let shown_ns = runs.iter().map(ends).map(|(from, to)| to - from).sum::<f64>().max(SECOND);
         let mut next_place = 0.0;
         let stretch = |(from_ns, to_ns)| {
             let place = next_place;
@@ -105,6 +105,9 @@ impl Clock {
 
     /// At most about `room` times and their labels: where each date begins, and round times.
     pub fn ticks(&self, room: usize) -> Vec<(f64, String)> {
+        if self.length() < STEPS_S[1] * SECOND {
+            return vec![(self.end_ns(), self.show(self.end_ns(), self.end_ns()))];
+        }
         let spacing = self.length() / room as f64;
         let step_s = STEPS_S.into_iter().find(|step_s| step_s * SECOND >= spacing);
         let [first, last] = self.dates();

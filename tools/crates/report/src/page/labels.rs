@@ -9,12 +9,13 @@ use maud::{Markup, html};
 pub const UPRIGHT_ROOM: usize = 6;
 /// The least width of each row's plot in pixels, as in the style sheet, and the most labels for it.
 const ROWS: [(f64, usize); 4] = [(190.0, 5), (280.0, 7), (440.0, 9), (800.0, 14)];
-/// Of a digit, in the widest of the usual fonts. Capitals take up to a third more.
+/// Of a digit, in the widest of the usual fonts. Other letters are measured against it.
 const DIGIT_PX: f64 = 7.7;
-const GAP_PX: f64 = 10.0;
+const GAP_PX: f64 = 8.0;
 const LINE_PX: f64 = 16.0;
-/// The room for a label beyond either end of the plot.
-const MARGIN_PX: f64 = 8.0;
+/// The room for a label beyond each end of the plot.
+const LEFT_PX: f64 = 30.0;
+const RIGHT_PX: f64 = 8.0;
 
 pub fn upright(scale: &Scale) -> Markup {
     html! { div.y-labels { @for (share, label) in scale.ticks(UPRIGHT_ROOM) {
@@ -53,7 +54,9 @@ fn label((share, text): &Tick, anchor: f64) -> Markup {
 
 fn text_px(text: &str) -> f64 {
     let digits = |letter| match letter {
-        'A'..='Z' | 'm' | 'w' | '%' => 4.0 / 3.0,
+        ' ' | '.' | ',' | ':' | '-' | 'i' | 'l' | 't' => 0.62,
+        'M' | 'W' | 'm' | 'w' | '%' => 1.56,
+        'A'..='Z' => 1.25,
         ..='\u{2ff}' => 1.0,
         _ => 2.0,
     };
@@ -62,8 +65,8 @@ fn text_px(text: &str) -> f64 {
 
 /// How much of a label lies left of its tick: half, unless it would then stick out of the chart.
 fn anchor((share, text): &Tick, width_px: f64) -> f64 {
-    let sticks_out = |share: f64| text_px(text) / 2.0 > share * width_px + MARGIN_PX;
-    match (sticks_out(*share), sticks_out(1.0 - share)) {
+    let sticks_out = |share: f64, margin_px| text_px(text) / 2.0 > share * width_px + margin_px;
+    match (sticks_out(*share, LEFT_PX), sticks_out(1.0 - share, RIGHT_PX)) {
         (true, _) => 0.0,
         (_, true) => 1.0,
         _ => 0.5,
@@ -71,11 +74,11 @@ fn anchor((share, text): &Tick, width_px: f64) -> f64 {
 }
 
 fn stay_apart(ticks: &[Tick], width_px: f64) -> bool {
-    let mut free_from_px = -MARGIN_PX;
+    let mut free_from_px = -LEFT_PX;
     ticks.iter().all(|tick @ (share, text)| {
         let left_px = share * width_px - anchor(tick, width_px) * text_px(text);
         let right_px = left_px + text_px(text);
-        let is_clear = left_px >= free_from_px && right_px <= width_px + MARGIN_PX;
+        let is_clear = left_px >= free_from_px && right_px <= width_px + RIGHT_PX;
         free_from_px = right_px + GAP_PX;
         is_clear
     })

@@ -18,14 +18,14 @@ mod series;
 mod table;
 mod units;
 
-pub use about::{About, ZONE, files, time, time_as};
+pub use about::{About, ZONE, files, model, time, time_as};
 pub use axis::Axis;
 pub use busiest::Busiest;
 pub use chart::Chart;
 pub use dates::day_number;
 pub use file::PageFile;
 pub use heat::HeatMap;
-pub use series::{Rate, Thinned};
+pub use series::{Course, Rate, Thinned};
 pub use units::Unit;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};

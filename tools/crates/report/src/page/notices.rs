@@ -19,7 +19,7 @@ impl Page {
     }
 
     /// Its parts, with warnings and notes as banners among them, and summaries folded away after them.
-    pub(super) fn parts_with(&self, notices: &[Notice]) -> Markup {
+    pub fn parts_with(&self, notices: &[Notice]) -> Markup {
         let texts = |level| {
             let kept = notices.iter().filter(move |it| it.level == level && !(self.omits)(it));
             kept.map(|it| it.text.trim())

@@ -20,7 +20,7 @@ pub fn draw(all: &[Series], x: &Scale, y: &Scale) -> Markup {
     let borders = Vec::from_iter([0.0].into_iter().chain(borders).chain([1.0]));
     html! { div.values { @for (span, sides) in spans.iter().zip(borders.windows(2)) {
         // A tap gives the focus, where there is no pointer to hover.
-        b.late[sides[0] + sides[1] > 1.0] tabindex="-1" style=(format!("flex:{:.0}", 1e4 * (sides[1] - sides[0]))) {
+        b.rightward[sides[0] + sides[1] > 1.0] tabindex="-1" style=(format!("flex:{:.0}", 1e4 * (sides[1] - sides[0]))) {
             span { (text(all, *span, x, y)) }
         }
     } } }

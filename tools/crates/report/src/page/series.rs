@@ -69,6 +69,19 @@ impl Thinned {
     }
 }
 
+/// A series, some of whose values are still warming.
+#[derive(Clone, Default)]
+pub struct Course {
+    pub good: Thinned,
+    pub warming: Thinned,
+}
+
+impl Course {
+    pub fn add(&mut self, x: i64, y: f64, is_warming: bool) {
+        if is_warming { &mut self.warming } else { &mut self.good }.add(x, y);
+    }
+}
+
 /// An amount a second, measured over each period and then thinned.
 #[derive(Clone)]
 pub struct Rate {

@@ -4,6 +4,9 @@ use super::Page;
 use maud::{Markup, html};
 use std::fmt::Display;
 
+/// In characters. A column of longer cells may wrap them.
+const SHORT_CELL: usize = 19;
+
 impl Page {
     /// The first column is the key. One whose cells all start as numbers do is set flush right.
     pub fn table(
@@ -37,11 +40,13 @@ impl Page {
 
     fn keyed_table(&mut self, key: usize, header: &[&str], rows: Vec<Vec<Markup>>) {
         let classes = Vec::from_iter((0..header.len()).map(|column| {
-            let is_numeric =
-                rows.iter().filter_map(|row| row.get(column)).all(|it| is_number(&it.0));
-            match (column == key, is_numeric) {
-                (true, _) => Some("key"),
-                (false, true) => Some("number"),
+            let cells = || rows.iter().filter_map(move |row| row.get(column)).map(|it| &*it.0);
+            let is_long = cells().any(|cell| text_length(cell) > SHORT_CELL);
+            match (column == key, is_long) {
+                (true, true) => Some("key long"),
+                (true, false) => Some("key"),
+                _ if cells().all(is_number) => Some("number"),
+                (false, true) => Some("long"),
                 (false, false) => None,
             }
         }));
@@ -54,6 +59,11 @@ impl Page {
             } }
         });
     }
+}
+
+/// Without the tags.
+fn text_length(html: &str) -> usize {
+    html.split('<').map(|part| part.split_once('>').map_or(part, |it| it.1).chars().count()).sum()
 }
 
 /// With its unit, if it has one. A phrase that starts with a number is none.

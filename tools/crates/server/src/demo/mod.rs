@@ -55,7 +55,7 @@ pub fn run(
         announce(page.expect("it has --http"))
     };
     // What it says of its files and ports would bury the one address that matters.
-    let (served, notices) = notice::collect(|| service::run_with(&options, &mut opened));
+    let (served, notices) = notice::collect(|| service::run_with(&options, true, &mut opened));
     notices.into_iter().filter(|it| it.level == Level::Warning).for_each(Notice::give);
     served
 }

@@ -27,6 +27,7 @@ use std::sync::Arc;
 use telemetry::Telemetry;
 use tickgate_config::duration::Limit;
 use tickgate_config::machine::{Load, Machine, advise};
+use tickgate_config::notice::Transcript;
 use tickgate_config::settings::{
     NO_RATE_FOR_AMERICAN, PAYERS, Settings, Simd, no_room, report_surface, with_estimator,
 };
@@ -39,6 +40,7 @@ use tickgate_linux::service::{
 };
 use tickgate_linux::shm::Publisher;
 use tickgate_linux::{Engine, Pricing};
+use tickgate_report::page::{self, About};
 
 /// A journal may end this far in the future, as it does after the machine's clock is set back.
 const AHEAD_MAX_NS: i64 = 60_000_000_000;
@@ -74,7 +76,7 @@ pub enum Clock {
 
 /// Serves until it is interrupted, or until standard input ends if that is the only way in.
 pub fn run(options: &ServeOptions) -> Result<()> {
-    run_with(options, &mut |_| Ok(()))
+    run_with(options, false, &mut |_| Ok(()))
 }
 
 /// The ports that a service has been given.
@@ -83,15 +85,24 @@ pub(crate) struct Ports {
     pub page: Option<SocketAddr>,
 }
 
+/// What a service's page and its caller are told as it starts.
+struct Start<'a> {
+    is_made_up: bool,
+    transcript: Transcript,
+    opened: &'a mut dyn FnMut(Ports) -> Result<()>,
+}
+
 /// Calls `opened` before the stages start.
 pub(crate) fn run_with(
     options: &ServeOptions,
+    is_made_up: bool,
     opened: &mut dyn FnMut(Ports) -> Result<()>,
 ) -> Result<()> {
     options.settings.check()?;
+    let start = Start { is_made_up, transcript: Transcript::start(), opened };
     let (journal, journaling) = options.input.doubting(|| options.open_journal())?;
     with_estimator!(options.settings.volatility, |estimator| serve(
-        options, journal, journaling, estimator, opened
+        options, journal, journaling, estimator, start
     ))
 }
 
@@ -100,7 +111,7 @@ fn serve(
     journal: Journal,
     journaling: Option<Journaling>,
     estimator: impl Estimator<Summary: Pod>,
-    opened: &mut dyn FnMut(Ports) -> Result<()>,
+    Start { is_made_up, transcript, opened }: Start,
 ) -> Result<()> {
     if options.clock == Clock::Wall {
         require_in_the_past(&journal)?;
@@ -161,8 +172,16 @@ fn serve(
             quote_age_ns: settings.surface().map(|surface| surface.quote_age_ns),
         };
         let access = (options.clients.allow_host.clone(), clients.token_test());
-        live_page::open(address, access, sources, &cores)
+        let model = page::model(settings, journal.notes.terms.variance_time);
+        let inputs = match is_made_up {
+            true => "a made-up market, book and positions".to_owned(),
+            false => live_page::name_inputs(feeds.addresses().len(), &options.journal),
+        };
+        let about = About { inputs: inputs, model, span_ns: None };
+        let origin = live_page::Origin::new(is_made_up, about, &transcript.notices());
+        live_page::open(address, access, (origin, sources), &cores)
     });
+    drop(transcript);
     opened(Ports { feeds: feeds.addresses(), page: page.transpose()? })?;
     let mut counter = Counter { clients, queries, telemetry };
     let service = Service {

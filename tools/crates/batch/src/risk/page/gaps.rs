@@ -3,7 +3,7 @@
 use super::account;
 use crate::risk::Job;
 use crate::risk::book::describe;
-use crate::risk::gaps::{LEFT_OUT, STALE, cause, is_stale, is_unpriced};
+use crate::risk::gaps::{LEFT_OUT, STALE, cause, is_stale, is_unpriced, is_warming};
 use crate::risk::ledger::Ledger;
 use tickgate_config::notice::Notice;
 use tickgate_config::words::counted;
@@ -22,7 +22,7 @@ pub fn show(job: &Job, ledger: &Ledger, page: &mut Page) {
         let cause = cause.map_or(&*row.message, |it| it.trim_start_matches([',', ':', ' ']));
         (row.line, [account(&row.account), "not read", cause].map(str::to_owned))
     }));
-    let mut stale = Vec::new();
+    let (mut stale, mut warming) = (Vec::new(), Vec::new());
     for ((held, position), record) in all().filter(|_| ledger.marks > 0) {
         let row = |why: &str| {
             let what = format!("{} × {}", describe(held), held.quantity);
@@ -36,6 +36,8 @@ pub fn show(job: &Job, ledger: &Ledger, page: &mut Page) {
                 record.stale_marks,
                 counted(ledger.marks, "mark")
             )));
+        } else if is_warming(position) {
+            warming.push(row("warming"));
         }
     }
     let count = counted(positions.held.len() + positions.unvalued.len(), "position");
@@ -43,7 +45,7 @@ pub fn show(job: &Job, ledger: &Ledger, page: &mut Page) {
         let headline = format!("{} of {count} unpriced", unpriced.len());
         page.banner(Tone::Bad, headline, "Every figure below leaves these out.");
         list(unpriced, page);
-    } else if stale.is_empty() && ledger.marks > 0 {
+    } else if stale.is_empty() && warming.is_empty() && ledger.marks > 0 {
         page.banner(
             Tone::Good,
             "All priced",
@@ -55,6 +57,15 @@ pub fn show(job: &Job, ledger: &Ledger, page: &mut Page) {
         let headline = format!("{} of {count} stale", stale.len());
         page.banner(Tone::Bad, headline, "These count at prices from old trades or quotes.");
         list(stale, page);
+    }
+    if !warming.is_empty() {
+        let headline = format!("{} of {count} warming", warming.len());
+        page.banner(
+            Tone::Doubtful,
+            headline,
+            "Their volatilities have little data to go on. --warmup gives more.",
+        );
+        list(warming, page);
     }
     // The lists above say all that these warnings do.
     page.omit_notices(move |Notice { text, .. }| {

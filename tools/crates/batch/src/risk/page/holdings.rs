@@ -26,7 +26,7 @@ pub fn show(ledger: &Ledger, page: &mut Page) {
         page.table(&[&["Account", "Positions"][..], &MEASURES].concat(), rows);
     }
     // A lone account needs no column.
-    let skipped = usize::from(!has_accounts);
+    let (skipped, key) = (usize::from(!has_accounts), usize::from(has_accounts));
 
     let symbols = ledger.lines.iter().filter(|it| it.symbol.is_some() && !it.sums.pnl.is_nan());
     let rows =
@@ -35,7 +35,11 @@ pub fn show(ledger: &Ledger, page: &mut Page) {
             let first = names.into_iter().chain([price(line.sums.spot), amount(line.sums.delta)]);
             first.chain(measures(line, Exposure::of([line]))).skip(skipped)
         });
-    page.table(&[&["Account", "Symbol", "Spot", "Delta"][..], &MEASURES].concat()[skipped..], rows);
+    page.table_by(
+        key,
+        &[&["Account", "Symbol", "Spot", "Delta"][..], &MEASURES].concat()[skipped..],
+        rows,
+    );
 
     let positions = ledger.book.positions.held.iter().zip(ledger.positions());
     let positions = positions.filter(|(_, it)| !it.mark.price.is_nan() && !it.is_closed());
@@ -80,7 +84,7 @@ pub fn show(ledger: &Ledger, page: &mut Page) {
         "Vega",
         "Theta",
     ];
-    page.table(&header[skipped..], rows);
+    page.table_by(key, &header[skipped..], rows);
     page.paragraph(
         "Accounts and symbols go by their worst scenario, and positions by the larger of cash delta \
          and value. Cash gamma is for a move of 1%, vega for a point of volatility, and theta for a day.",

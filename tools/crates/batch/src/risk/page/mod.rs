@@ -7,14 +7,11 @@ use super::Job;
 use super::history::{Exposure, History, MAX_DRAWN_ACCOUNTS};
 use super::ledger::{Ledger, add};
 use indicatif::HumanCount;
-use serde_json::json;
 use std::path::PathBuf;
-use tickgate_config::choice;
-use tickgate_config::settings::Vol;
 use tickgate_core::symbol::Name;
-use tickgate_report::page::{About, Axis, Chart, HeatMap, Page, Unit, ZONE, files, time};
+use tickgate_report::page::{About, Axis, Chart, HeatMap, Page, Unit, ZONE, files, model, time};
 
-/// Of [`super::history::Course`].
+/// Of [`super::history::Courses`].
 const MEASURES: [&str; 5] =
     ["Profit", "Cash delta", "Cash gamma, per 1%", "Vega, per point", "Theta, per day"];
 
@@ -44,15 +41,13 @@ pub fn draw(job: &Job, ledger: &Ledger, history: &History) -> Page {
 
 fn courses(ledger: &Ledger, history: &History, page: &mut Page) {
     page.section("Through the day");
-    let money = || Axis::linear("").unit(Unit::Count);
+    let money = || Axis::linear("currency").unit(Unit::Count);
     let chart = |nth: usize| {
         let name = if history.accounts.is_empty() { "" } else { "All accounts" };
-        let chart = Chart::new(MEASURES[nth], Axis::clock(), money())
-            .line(name, history.all.0[nth].points());
+        let chart =
+            Chart::new(MEASURES[nth], Axis::clock(), money()).course(name, &history.all.0[nth]);
         let accounts = ledger.totals().zip(&history.accounts);
-        accounts.fold(chart, |chart, (total, it)| {
-            chart.line(account(&total.account), it.0[nth].points())
-        })
+        accounts.fold(chart, |chart, (total, it)| chart.course(account(&total.account), &it.0[nth]))
     };
     let parts = Axis::names("", ["Delta", "Gamma", "Vega", "Theta", "Other"]);
     let bars = (0..).map(f64::from).zip(history.explained);
@@ -65,9 +60,8 @@ fn courses(ledger: &Ledger, history: &History, page: &mut Page) {
     let unpriced = history.unpriced.points();
     if unpriced.iter().any(|(_, count)| *count != unpriced[0].1) {
         let title = "Positions without a price: where this changes, the sums above jump";
-        page.charts([
-            Chart::new(title, Axis::clock(), Axis::linear("").with_zero()).line("", unpriced)
-        ]);
+        page.charts([Chart::new(title, Axis::clock(), Axis::linear("positions").with_zero())
+            .line("", unpriced)]);
     }
 }
 
@@ -121,19 +115,13 @@ fn describe(job: &Job, ledger: &Ledger, page: &mut Page) {
         0 => "none".to_owned(),
         count => format!("{}, one each {every}", HumanCount(count)),
     };
-    let vol = match settings.volatility.vol {
-        Vol::Fixed(vol) => Unit::Percent.show(vol),
-        estimator => json!(estimator).as_str().unwrap_or_default().to_owned(),
-    };
-    let (model, time) = (choice::name(&settings.pricing.model), choice::name(&terms.variance_time));
     let about = About {
         inputs: files([positions].into_iter().chain(market).chain(warmup)),
-        model: format!("{model}, with variance in {time} time"),
+        model: model(settings, terms.variance_time),
         span_ns: (ledger.marks > 0).then_some((ledger.book.marks_ns.0, ledger.time_ns)),
     };
     let facts = [
         ("Marks", marks),
-        ("Volatility", format!("{vol}, unless a position gives its own")),
         ("Rates", or_none(rates)),
         ("Dividends", or_none(file(&terms.dividends))),
         (

@@ -47,11 +47,11 @@ pub fn smile(snapshot: &Snapshot, slice: &Slice, valuer: &mut Valuer) -> Chart {
         [(first, _), .., (last, _)] => (first.strike, last.strike),
         _ => (row.forward / reach, row.forward * reach),
     };
-    let curve = (0..=CURVE_POINTS).map(|nth| {
-        let strike = first + (last - first) * f64::from(nth) / f64::from(CURVE_POINTS);
-        (strike, libm::sqrt(slice.smile.at(libm::log(strike / row.forward)).0))
-    });
-    let curve: Vec<(f64, f64)> = curve.collect();
+    let even = (0..=CURVE_POINTS)
+        .map(|nth| first + (last - first) * f64::from(nth) / f64::from(CURVE_POINTS));
+    let strikes = even.chain(quotes.iter().map(|(quote, _)| quote.strike));
+    let vol_at = |strike: f64| libm::sqrt(slice.smile.at(libm::log(strike / row.forward)).0);
+    let curve = Vec::from_iter(strikes.map(|strike| (strike, vol_at(strike))));
 
     let (mut inside, mut outside, mut lone_asks) = (Vec::new(), Vec::new(), Vec::new());
     for (quote, [bid, ask]) in quotes {
@@ -79,7 +79,7 @@ pub fn smile(snapshot: &Snapshot, slice: &Slice, valuer: &mut Valuer) -> Chart {
     Chart::new(title, Axis::linear("strike"), volatility().between(least, most))
         .ranges("bid to ask", inside)
         .ranges("missed", outside)
-        .line("surface", curve)
+        .curve("surface", curve)
         .points("ask alone", lone_asks)
 }
 

@@ -45,10 +45,12 @@ pub fn show(all: &[Snapshot], valuer: &mut Valuer, page: &mut Page) {
         let side = |price: Option<f64>| price.map(|it| it.to_string()).unwrap_or_default();
         let sign = if *spreads > 0.0 { "+" } else { "" };
         [
-            name.to_string(),
-            expiry(quote.expiry_ns),
-            right_name(quote.right).to_owned(),
-            quote.strike.to_string(),
+            format!(
+                "{name} {} {} {}",
+                expiry(quote.expiry_ns),
+                quote.strike,
+                right_name(quote.right)
+            ),
             side(quote.bid),
             side(quote.ask),
             quote.price.map(price).unwrap_or_default(),
@@ -56,7 +58,7 @@ pub fn show(all: &[Snapshot], valuer: &mut Valuer, page: &mut Page) {
         ]
     });
     if outside > 0 {
-        let header = ["symbol", "expiry", "type", "strike", "bid", "ask", "price", "spreads away"];
+        let header = ["option", "bid", "ask", "price", "spreads away"];
         page.table(&header, rows);
     }
 }

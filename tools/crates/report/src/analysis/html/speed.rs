@@ -80,13 +80,19 @@ impl<'t> Speed<'t> {
     }
 }
 
+fn percentile_at(nines: f64) -> String {
+    format!("{:.*}", nines as usize, 100.0 - 10f64.powf(2.0 - nines))
+}
+
 /// Adds nothing unless a run has clock stamps.
 pub fn show(runs: &mut [Speed], page: &mut Page) {
-    let time = || Axis::linear("Time since the start").unit(Unit::Nanos).with_zero();
-    let latency = || Axis::log("").unit(Unit::Nanos);
-    let percentile = Axis::linear("Percentile").ticks((0..).map(f64::from).zip(PERCENTILES));
-    let per_second = Axis::linear("").unit(Unit::Count).with_zero();
-    let mut throughput = Chart::new("Results a second", time(), per_second);
+    let time = || Axis::linear("time since the start").unit(Unit::Nanos).with_zero();
+    let latency = || Axis::log("latency").unit(Unit::Nanos);
+    let percentile = Axis::linear("percentile")
+        .ticks((0..).map(f64::from).zip(PERCENTILES))
+        .read_as(percentile_at);
+    let per_second = Axis::linear("results a second").unit(Unit::Count).with_zero();
+    let mut throughput = Chart::new("Throughput", time(), per_second);
     let mut percentiles = Chart::new("Latency by percentile", percentile, latency());
     let mut over_time = Vec::new();
     for run in runs.iter_mut().filter(|run| run.timing.elapsed_ns().is_some()) {

@@ -1,10 +1,13 @@
-//! Charts of the spot, volatility and option prices of the busiest symbols.
+//! Charts of the busiest symbols: the spot, the volatility, and options' prices and Greeks.
 
-use crate::page::{Axis, Chart, Page, Thinned, Unit};
+use crate::analysis::contract::{self, Key, style_name};
+use crate::page::{Axis, Chart, Course, Page, Thinned, Unit};
 use indicatif::HumanCount;
 use std::cmp::Reverse;
-use tickgate_config::settings::Vol;
-use tickgate_core::record::{Priced, Right};
+use std::collections::HashSet;
+use tickgate_config::settings::{Settings, Vol};
+use tickgate_core::record::{Priced, Right, Status};
+use tickgate_core::risk::is_share;
 use tickgate_core::tg::SymbolEntry;
 use tickgate_data::output::right_name;
 use tickgate_linux::tg::Reader;
@@ -14,7 +17,26 @@ const CONTRACTS: usize = 4;
 /// Of a symbol's requests.
 const SAMPLE: u64 = 400;
 
-pub struct Busiest {
+/// One of a result's numbers, in the unit that a desk speaks in.
+struct Measure {
+    title: &'static str,
+    unit: &'static str,
+    of: fn(&Priced) -> f64,
+}
+
+const VOL: usize = 0;
+const PRICE: usize = 1;
+const MEASURES: [Measure; 7] = [
+    Measure { title: "Volatility", unit: "volatility a year", of: |it| it.vol },
+    Measure { title: "Option prices", unit: "price", of: |it| it.price },
+    Measure { title: "Delta", unit: "price for each 1 of spot", of: |it| it.delta },
+    Measure { title: "Gamma", unit: "delta for each 1 of spot", of: |it| it.gamma },
+    Measure { title: "Vega", unit: "price for a point of volatility", of: |it| it.vega / 100.0 },
+    Measure { title: "Theta", unit: "price for a day", of: |it| it.theta / 365.0 },
+    Measure { title: "Rho", unit: "price for a point of the rate", of: |it| it.rho / 100.0 },
+];
+
+pub struct Symbols {
     shown: Vec<Symbol>,
     /// The place in `shown` of each of the file's symbols.
     places: Vec<Option<usize>>,
@@ -25,31 +47,26 @@ pub struct Busiest {
 struct Symbol {
     entry: SymbolEntry,
     spot: Thinned,
-    vol: Thinned,
+    vol: Course,
     contracts: Vec<Contract>,
-    sample: Vec<PricePoint>,
-    dearest: Option<PricePoint>,
+    /// Those that have had a price, whether they are drawn or not.
+    considered: HashSet<Key>,
+    sample: Vec<Priced>,
+    dearest: Option<Priced>,
     /// A stride could fall in step with the requests, and meet only one contract.
     dice: fastrand::Rng,
 }
 
 /// One of a book's.
 struct Contract {
-    place_in_book: u32,
-    name: String,
-    /// From the money, when it was first priced.
-    distance: f64,
-    prices: Thinned,
+    key: Key,
+    first: Priced,
+    /// Whether a later result has had the first one's years.
+    is_ageless: bool,
+    courses: [Course; MEASURES.len()],
 }
 
-#[derive(Clone, Copy)]
-struct PricePoint {
-    right: Right,
-    strike_over_spot: f64,
-    price: f64,
-}
-
-impl Busiest {
+impl Symbols {
     pub fn new(results: &Reader) -> Self {
         let entries = results.symbols();
         let mut ranked: Vec<usize> =
@@ -72,7 +89,7 @@ impl Busiest {
         }
     }
 
-    pub fn show(self, vol: Vol, page: &mut Page) {
+    pub fn show(self, settings: &Settings, page: &mut Page) {
         if !self.shown.is_empty() {
             page.section("Symbols");
         }
@@ -83,82 +100,133 @@ impl Busiest {
                 HumanCount(self.results_left_out),
             ));
         }
-        for symbol in self.shown {
+        for (nth, symbol) in self.shown.iter().enumerate() {
             let SymbolEntry { name, records, .. } = symbol.entry;
             page.subsection(format_args!("{name} · {} results", HumanCount(records)));
-            let (title, unit) = match vol {
-                Vol::PriceStddev => ("Standard deviation of prices", Unit::Plain),
-                _ => ("Volatility", Unit::Percent),
-            };
+            let spot = Chart::new("Spot", Axis::clock(), Axis::linear("price"));
             page.charts([
-                Chart::new("Spot", Axis::clock(), Axis::linear("")).line("", symbol.spot.points()),
-                Chart::new(title, Axis::clock(), Axis::linear("").unit(unit))
-                    .line("", symbol.vol.points()),
-                symbol.prices(),
+                spot.line("", symbol.spot.points()),
+                symbol.volatility(settings.volatility.vol),
+                symbol.measure(PRICE),
             ]);
+            if settings.pricing.greeks {
+                page.folded(format_args!("The Greeks of {name}"), nth == 0, |page| {
+                    page.grid((PRICE + 1..MEASURES.len()).map(|greek| symbol.measure(greek)));
+                });
+            }
         }
     }
 }
 
 impl Symbol {
     fn new(entry: SymbolEntry) -> Self {
-        let (spot, vol, contracts, sample, dearest) = Default::default();
-        Self { entry, spot, vol, contracts, sample, dearest, dice: fastrand::Rng::with_seed(0) }
+        let (spot, vol, contracts, considered, sample, dearest) = Default::default();
+        let dice = fastrand::Rng::with_seed(0);
+        Self { entry, spot, vol, contracts, considered, sample, dearest, dice }
     }
 
     fn add(&mut self, result: &Priced) {
-        let Priced { head, spot, vol, strike, price, .. } = *result;
-        self.spot.add(head.time_ns, spot);
-        self.vol.add(head.time_ns, vol);
-        if let Some(place_in_book) = result.place_in_book() {
-            if head.time_ns == self.entry.first_time_ns {
-                self.consider(place_in_book, result);
+        let (time_ns, status) = (result.head.time_ns, result.status());
+        self.spot.add(time_ns, result.spot);
+        // A result without a price cannot say that its volatility is still warming.
+        if is_share(result) || !(status.is_priced() || status == Status::Unpriced) {
+            return;
+        }
+        self.vol.add(time_ns, result.vol, is_warming(result));
+        if let Some(key) = contract::key(result) {
+            if self.considered.insert(key) {
+                self.consider(key, result);
             }
-            let shown = self.contracts.iter_mut().find(|it| it.place_in_book == place_in_book);
-            shown.into_iter().for_each(|contract| contract.prices.add(head.time_ns, price));
-        } else if price.is_finite() {
-            let dot = PricePoint { right: result.right(), strike_over_spot: strike / spot, price };
-            if self.dice.u64(..self.entry.records) < SAMPLE {
-                self.sample.push(dot);
-            }
-            if self.dearest.is_none_or(|dearest| price > dearest.price) {
-                self.dearest = Some(dot);
-            }
+            self.contracts.iter_mut().filter(|it| it.key == key).for_each(|it| it.add(result));
+            return;
+        }
+        if self.dice.u64(..self.entry.records) < SAMPLE {
+            self.sample.push(*result);
+        } else if self.dearest.is_none_or(|it| result.price > it.price) && !is_warming(result) {
+            self.dearest = Some(*result);
         }
     }
 
-    /// Keeps the contracts nearest the money, of those that have not expired.
-    fn consider(&mut self, place_in_book: u32, result: &Priced) {
-        let Priced { strike, spot, years, .. } = *result;
-        if years < 0.0 || self.contracts.iter().any(|it| it.place_in_book == place_in_book) {
-            return;
-        }
-        let days = Unit::Plain.show(years * 365.0);
-        let name = match result.id.as_str() {
-            "" => format!("{strike} {}, {days} days", right_name(result.right())),
-            id => id.to_owned(),
-        };
-        let distance = (strike / spot).ln().abs();
-        self.contracts.push(Contract { place_in_book, name, distance, prices: Thinned::default() });
-        self.contracts.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    /// Keeps the contracts that were nearest the money at their first price.
+    fn consider(&mut self, key: Key, first: &Priced) {
+        let distance = |it: &Contract| (it.first.strike / it.first.spot).ln().abs();
+        self.contracts.push(Contract {
+            key,
+            first: *first,
+            is_ageless: false,
+            courses: Default::default(),
+        });
+        self.contracts.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         self.contracts.truncate(CONTRACTS);
     }
 
-    fn prices(&self) -> Chart {
+    /// One line, unless its options have volatilities of their own.
+    fn volatility(&self, vol: Vol) -> Chart {
+        let latest =
+            self.contracts.iter().map(|it| it.courses[VOL].good.points().pop().map(|it| it.1));
+        let differ = Vec::from_iter(latest).windows(2).any(|pair| pair[0] != pair[1]);
+        let (title, y) = match vol {
+            Vol::PriceStddev => ("Standard deviation of prices", Axis::linear("price")),
+            _ if differ || vol == Vol::Surface => return self.measure(VOL),
+            _ => (MEASURES[VOL].title, axis(VOL)),
+        };
+        Chart::new(title, Axis::clock(), y).course("", &self.vol)
+    }
+
+    /// Through time for a book, and against the strike for requests.
+    fn measure(&self, nth: usize) -> Chart {
+        let Measure { title, of, .. } = MEASURES[nth];
         if !self.contracts.is_empty() {
-            let chart =
-                Chart::new("Option prices, nearest the money", Axis::clock(), Axis::linear(""));
-            return self
-                .contracts
-                .iter()
-                .fold(chart, |chart, it| chart.line(&it.name, it.prices.points()));
+            let which = if self.considered.len() > CONTRACTS { ", nearest the money" } else { "" };
+            let chart = Chart::new(format_args!("{title}{which}"), Axis::clock(), axis(nth));
+            let named = self.contracts.iter().map(|it| (self.name_of(it), &it.courses[nth]));
+            return named.fold(chart, |chart, (name, course)| chart.course(name, course));
         }
-        let title =
-            if self.entry.records > SAMPLE { "Option prices, a sample" } else { "Option prices" };
-        let chart = Chart::new(title, Axis::linear("Strike over spot"), Axis::linear(""));
-        [Right::Call, Right::Put].into_iter().fold(chart, |chart, right| {
-            let dots = self.sample.iter().chain(&self.dearest).filter(|dot| dot.right == right);
-            chart.points(right_name(right), dots.map(|dot| (dot.strike_over_spot, dot.price)))
+        let which = if self.entry.records > SAMPLE { ", a sample" } else { "" };
+        let chart =
+            Chart::new(format_args!("{title}{which}"), Axis::linear("strike over spot"), axis(nth));
+        let kinds = ["European", "American", "Bermudan"]
+            .into_iter()
+            .flat_map(|it| [(it, Right::Call), (it, Right::Put)]);
+        kinds.fold(chart, |chart, (style, right)| {
+            let dots = |are_warming| {
+                let all = self.sample.iter().chain(&self.dearest);
+                let own = all.filter(move |it| {
+                    (style_name(it.style()), it.right(), is_warming(it))
+                        == (style, right, are_warming)
+                });
+                own.map(|it| (it.strike / it.spot, of(it)))
+            };
+            chart
+                .points(format_args!("{style} {}", right_name(right)), dots(false))
+                .warming(dots(true))
         })
     }
+
+    /// With its place in the book, if another that is drawn would have the same name.
+    fn name_of(&self, contract: &Contract) -> String {
+        let name = |it: &Contract| contract::name_of(&it.first, it.is_ageless);
+        match self.contracts.iter().filter(|it| name(it) == name(contract)).count() {
+            1 => name(contract),
+            _ => format!("{} (no. {})", name(contract), contract.key.0 + 1),
+        }
+    }
+}
+
+impl Contract {
+    fn add(&mut self, result: &Priced) {
+        let time_ns = result.head.time_ns;
+        self.is_ageless = time_ns > self.first.head.time_ns && result.years == self.first.years;
+        for (course, measure) in self.courses.iter_mut().zip(&MEASURES) {
+            course.add(time_ns, (measure.of)(result), is_warming(result));
+        }
+    }
+}
+
+fn is_warming(result: &Priced) -> bool {
+    result.status() == Status::Warming
+}
+
+fn axis(nth: usize) -> Axis {
+    Axis::linear(MEASURES[nth].unit).unit(if nth == VOL { Unit::Percent } else { Unit::Plain })
 }

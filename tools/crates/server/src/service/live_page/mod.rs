@@ -4,12 +4,14 @@
 //! latest. So no request reaches a stage, and the stages' work is the same for any number of them.
 
 mod book;
+mod origin;
 mod routes;
 mod snapshot;
 #[cfg(test)]
 mod tests;
 mod view;
 
+pub use origin::{Origin, name_inputs};
 pub use snapshot::Sources;
 
 use crate::guard::{Guard, MAKE_ONE};
@@ -30,7 +32,7 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 pub fn open(
     address: SocketAddr,
     (names, is_token): (Vec<String>, Option<impl Fn(&[u8]) -> bool + Send + Sync + 'static>),
-    sources: Sources,
+    (origin, sources): (Origin, Sources),
     cores: &Cores,
 ) -> Result<SocketAddr> {
     ensure!(
@@ -40,7 +42,8 @@ pub fn open(
     let cannot_serve = || format!("cannot serve the page on {address}; choose another with --http");
     let port = Port::reserve(address).with_context(cannot_serve)?;
     let bound = port.address;
-    let site = Arc::new(Site::new(Guard::new(address.ip(), names, is_token)?, bound.port()));
+    let site =
+        Arc::new(Site::new(Guard::new(address.ip(), names, is_token)?, bound.port(), origin));
     let (tell, outcome) = mpsc::channel();
     // The server's threads keep to the core of the thread that starts it.
     cores.spawn_chore(move || {

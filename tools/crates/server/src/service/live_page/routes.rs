@@ -1,7 +1,7 @@
 //! What each path answers.
 
 use super::snapshot::Latest;
-use super::view;
+use super::{Origin, view};
 use crate::form::Form;
 use crate::guard::Guard;
 use crate::http::{self, Request, Response, challenge, with_header};
@@ -19,6 +19,7 @@ const MAX_KEPT: usize = 64;
 pub struct Site {
     guard: Guard,
     port: u16,
+    origin: Origin,
     pub latest: Latest,
     /// Its lock lets one view be drawn at a time, so browsers never take more than a core.
     drawn: Mutex<Drawn>,
@@ -33,8 +34,8 @@ struct Drawn {
 }
 
 impl Site {
-    pub fn new(guard: Guard, port: u16) -> Self {
-        Self { guard, port, latest: Latest::default(), drawn: Mutex::default() }
+    pub fn new(guard: Guard, port: u16, origin: Origin) -> Self {
+        Self { guard, port, origin, latest: Latest::default(), drawn: Mutex::default() }
     }
 
     pub fn answer(&self, request: &mut Request) -> Response {
@@ -80,7 +81,8 @@ impl Site {
             *drawn = Drawn { of: Some((taken, late_s)), views: HashMap::new() };
         }
         let kept = drawn.views.entry(request.uri().query().unwrap_or_default().to_owned());
-        kept.or_insert_with(|| view::draw(&snapshot, late_s, &Form::in_link(request))).clone()
+        kept.or_insert_with(|| view::draw(&self.origin, &snapshot, late_s, &Form::in_link(request)))
+            .clone()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Views of snapshots that a running service would rarely give.
 
+use super::Origin;
 use super::book::Book;
 use super::routes::Site;
 use super::snapshot::{Figures, Snapshot};
@@ -18,6 +19,7 @@ fn site() -> Site {
     Site::new(
         Guard::new(Ipv4Addr::LOCALHOST.into(), Vec::new(), None::<fn(&[u8]) -> bool>).unwrap(),
         1,
+        Origin::default(),
     )
 }
 

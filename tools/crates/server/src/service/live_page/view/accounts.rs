@@ -125,7 +125,7 @@ fn cells(sums: &Sums) -> Markup {
 
 fn traces(traces: Vec<(&Name, &Trace)>) -> Markup {
     let chart = |title: &str, of: fn(&Trace) -> &Thinned| {
-        let chart = Chart::new(title, Axis::clock(), Axis::linear("").unit(Unit::Count));
+        let chart = Chart::new(title, Axis::clock(), Axis::linear("currency").unit(Unit::Count));
         traces
             .iter()
             .fold(chart, |chart, (name, it)| chart.line(account_name(name), of(it).points()))

@@ -4,7 +4,7 @@ use super::super::book::Condition;
 use crate::form::Form;
 use indicatif::HumanCount;
 use maud::{Markup, html};
-use tickgate_config::time::{SECOND_NS, new_york};
+use tickgate_config::time::SECOND_NS;
 use tickgate_core::symbol::Name;
 use tickgate_report::page::{Chart, Page, Unit};
 
@@ -126,11 +126,6 @@ pub fn age(time_ns: i64, now_ns: i64) -> String {
         seconds @ 7200..172_800 => format!("{} h ago", seconds / 3600),
         seconds => format!("{} days ago", seconds / 86_400),
     }
-}
-
-pub fn in_new_york(time_ns: i64, format: &str) -> String {
-    let time = jiff::Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
-    new_york().to_datetime(time).strftime(format).to_string()
 }
 
 #[cfg(test)]

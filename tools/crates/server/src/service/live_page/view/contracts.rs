@@ -15,7 +15,7 @@ use tickgate_data::output::right_name;
 use tickgate_linux::service::ChainExpiry;
 
 const MAX_ROWS: usize = 100;
-const CONTRACT: [&str; 6] = ["id", "", "expiry", "type", "style", "strike"];
+const CONTRACT: [&str; 2] = ["contract", ""];
 const GREEKS: [&str; 4] = ["delta", "gamma", "vega, a point", "theta, a day"];
 
 pub struct Row<'s> {
@@ -51,7 +51,8 @@ pub fn draw(snapshot: &Snapshot, rows: &[Row], chain: &[ChainExpiry], link: &For
     let has_greeks = shown.iter().any(|row| !row.value.delta.is_nan());
     let prices: &[&str] = if since_ns.is_some() { &["bid", "model", "ask"] } else { &["model"] };
     let greeks: &[&str] = if has_greeks { &GREEKS } else { &[] };
-    let headings = [&CONTRACT, prices, &["volatility"], greeks, &["priced"]].concat();
+    let headings =
+        [&CONTRACT, prices, &["volatility"], greeks, &["priced", "style", "id"]].concat();
     let body = html! { @for (nth, row @ Row { value, .. }) in shown.iter().enumerate() {
         @let decimals = decimals_of(value.spot);
         @let model = html! { td.model { (fixed(value.price, decimals + 1)) } };
@@ -74,6 +75,12 @@ pub fn draw(snapshot: &Snapshot, rows: &[Row], chain: &[ChainExpiry], link: &For
                 td { (fixed(value.theta / 365.0, 3)) }
             }
             td.dim { (age(value.head.time_ns, snapshot.now_ns())) }
+            td.dim { @if !is_share(value) { @match value.style() {
+                Style::European => "european",
+                Style::American => "american",
+                Style::Bermudan { .. } => "bermudan",
+            } } }
+            td { bdi { (value.id.as_str()) } }
         }
     } };
     html! { section #contracts {
@@ -81,7 +88,7 @@ pub fn draw(snapshot: &Snapshot, rows: &[Row], chain: &[ChainExpiry], link: &For
         @if rows.is_empty() {
             p.note { "The book has no value here." }
         } @else {
-            (pager) (table(5, &headings, body)) (pager)
+            (pager) (table(CONTRACT.len(), &headings, body)) (pager)
             @if since_ns.is_some() { p.note {
                 "Bids and asks are those of the latest fit. One that the model's price has passed is shaded, "
                 "and those of an option with another style of exercise are grey."
@@ -94,20 +101,11 @@ impl Row<'_> {
     fn contract(&self) -> Markup {
         let value = self.value;
         html! {
-            td.text { bdi { (value.id.as_str()) } }
+            td.text { @if is_share(value) { "stock" } @else {
+                @if let Some(date) = self.date { (date) " " }
+                (format!("{:?}", value.strike).trim_end_matches(".0")) " " (right_name(value.right()))
+            } }
             td.text { @if value.status() != Status::Ok { (value.status().name()) } }
-            td.text { @if let Some(date) = self.date { (date) } }
-            @if is_share(value) {
-                td.text { "stock" } td {} td {}
-            } @else {
-                td.text { (right_name(value.right())) }
-                td.text.dim { @match value.style() {
-                    Style::European => "european",
-                    Style::American => "american",
-                    Style::Bermudan { .. } => "bermudan",
-                } }
-                td { (format!("{:?}", value.strike).trim_end_matches(".0")) }
-            }
         }
     }
 

@@ -9,15 +9,16 @@ mod smiles;
 mod symbol;
 mod underlyings;
 
+use super::Origin;
 use super::snapshot::Snapshot;
 use crate::form::Form;
-use cells::{account_name, in_new_york};
+use cells::account_name;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tickgate_core::symbol::Name;
-use tickgate_report::page::Page;
+use tickgate_report::page::{Page, time_as};
 
 /// The view that `link` asks for. `late_s` is the snapshot's age, if a later one is overdue.
-pub fn draw(snapshot: &Snapshot, late_s: Option<u64>, link: &Form) -> String {
+pub fn draw(origin: &Origin, snapshot: &Snapshot, late_s: Option<u64>, link: &Form) -> String {
     let account = link.get("account").and_then(|name| Name::new(name).ok());
     let sought = link.get("symbol").filter(|it| !it.is_empty());
     let (subject, view) = match (sought.map(|it| underlyings::find(snapshot, it)), account) {
@@ -29,11 +30,15 @@ pub fn draw(snapshot: &Snapshot, late_s: Option<u64>, link: &Form) -> String {
         (None, None) => {
             let (accounts, book) =
                 (accounts::draw_all(snapshot, link), underlyings::draw(snapshot, link));
-            (None, html! { (accounts) (book) (health::draw(snapshot)) })
+            (
+                None,
+                html! { (accounts) (book) (health::draw(snapshot)) section #about { (origin.parts) } },
+            )
         }
     };
-    let time = in_new_york(snapshot.now_ns(), "%F %T");
+    let time = time_as(snapshot.now_ns(), "%F %T");
     let state = html! {
+        @if origin.is_made_up { p.made-up { "Made-up market and positions" } }
         p.clock.late[late_s.is_some()] {
             b { @if late_s.is_some() { "Old" } @else { "Live" } }
             // A feed's clock has no time before its first tick.

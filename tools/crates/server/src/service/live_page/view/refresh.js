@@ -4,12 +4,30 @@ const PERIOD_MS = 1000;
 const PATIENCE_MS = 5000;
 
 /**
- * Makes `shown` like `next`. Nodes stay where they can, and with them the focus and what is typed.
+ * Gives `shown` the attributes of `next`. Whether a fold is open is the reader's choice.
+ * @param {Element} shown
+ * @param {Element} next
+ */
+function copyAttributes(shown, next) {
+  for (const name of new Set([...shown.getAttributeNames(), ...next.getAttributeNames()])) {
+    const value = next.getAttribute(name);
+    if (name === "open" || value === shown.getAttribute(name)) continue;
+    if (value === null) shown.removeAttribute(name);
+    else shown.setAttribute(name, value);
+  }
+}
+
+/**
+ * Makes `shown` like `next`. Nodes stay where they can, and with them the focus, what is typed,
+ * and the value that was tapped. A link that leads elsewhere is another link.
  * @param {ChildNode} shown
  * @param {ChildNode} next
  */
 function patch(shown, next) {
-  if (!shown.cloneNode().isEqualNode(next.cloneNode())) {
+  const areElements = shown instanceof Element && next instanceof Element;
+  if (areElements && shown.nodeName === next.nodeName && shown.nodeName !== "A") {
+    copyAttributes(shown, next);
+  } else if (!shown.cloneNode().isEqualNode(next.cloneNode())) {
     shown.replaceWith(next);
     return;
   }

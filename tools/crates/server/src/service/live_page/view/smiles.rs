@@ -1,7 +1,7 @@
 //! A surface's smiles, through the volatilities of their bids and asks.
 
 use super::super::snapshot::Snapshot;
-use super::cells::{in_new_york, parts, percent};
+use super::cells::{parts, percent};
 use jiff::civil::Date;
 use maud::{Markup, html};
 use tickgate_config::time::new_york_date;
@@ -10,7 +10,7 @@ use tickgate_core::record::{Right, Status, present};
 use tickgate_core::surface::{Quote, Share, Slice};
 use tickgate_core::symbol::Name;
 use tickgate_linux::service::ChainExpiry;
-use tickgate_report::page::{Axis, Chart, Unit};
+use tickgate_report::page::{Axis, Chart, Unit, time_as};
 
 const METHOD: Method = Method { model: Model::BlackScholes, steps: 1, ..Method::DEFAULT };
 const MAX_SMILES: usize = 6;
@@ -70,7 +70,7 @@ pub fn draw(chain: &[ChainExpiry], chosen: Option<Date>, since_ns: i64) -> Marku
 }
 
 fn volatility() -> Axis {
-    Axis::linear("").unit(Unit::Percent)
+    Axis::linear("volatility a year").unit(Unit::Percent)
 }
 
 fn term_structure(chain: &[ChainExpiry]) -> Chart {
@@ -88,6 +88,7 @@ fn smile(expiry: &ChainExpiry, slice: &Slice, since_ns: i64) -> Chart {
     };
     let strikes = (0..=CURVE_POINTS)
         .map(|nth| first + (last - first) * f64::from(nth) / f64::from(CURVE_POINTS));
+    let strikes = strikes.chain(bands.iter().map(|band| band.0));
     let curve = Vec::from_iter(strikes.map(|strike| (strike, vol_at(slice, strike))));
     // A wild quote runs off the chart, and does not flatten it.
     let widen = |(least, most): (f64, f64), vol: f64| (least.min(vol), most.max(vol));
@@ -102,7 +103,7 @@ fn smile(expiry: &ChainExpiry, slice: &Slice, since_ns: i64) -> Chart {
         .partition(|&(strike, bid, ask)| (bid..=ask).contains(&vol_at(slice, strike)));
     let title = format!(
         "{} · {} of {} inside{}",
-        in_new_york(expiry.expiry_ns, "%F %R"),
+        time_as(expiry.expiry_ns, "%F %R"),
         percent(f64::from(slice.quotes_inside) / f64::from(slice.quotes_used), 0),
         slice.quotes_used,
         if slice.quoted_ns < since_ns { " · stale" } else { "" }
@@ -110,7 +111,7 @@ fn smile(expiry: &ChainExpiry, slice: &Slice, since_ns: i64) -> Chart {
     Chart::new(title, Axis::linear("strike"), y)
         .ranges("bid to ask", inside)
         .ranges("missed", missed)
-        .line("surface", curve)
+        .curve("surface", curve)
 }
 
 /// Each strike with both, and the volatilities of its bid and its ask.
