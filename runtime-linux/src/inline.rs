@@ -7,8 +7,10 @@ use crate::{Error, Want, simd};
 use tickgate_core::Arena;
 use tickgate_core::inline::{self, Settings};
 use tickgate_core::pricing::Pricer;
-use tickgate_core::record::{Contract, Priced, Series, Side};
+use tickgate_core::record::{Contract, Priced, Series, Side, VolChange};
+use tickgate_core::risk::{Fill, Sums};
 use tickgate_core::symbol::Name;
+use tickgate_core::terms::ZeroRate;
 
 type Borrowing = inline::InlineEngine<'static>;
 
@@ -132,6 +134,57 @@ impl InlineEngine {
     /// As [`inline::InlineEngine::withdraw_contract`].
     pub fn withdraw_contract(&mut self, symbol: &str, place: u32) -> bool {
         self.engine.withdraw_contract(symbol, place)
+    }
+
+    /// As [`inline::InlineEngine::snapshot`].
+    pub fn snapshot(&mut self, time_ns: i64, symbol: &str) -> Result<&[Priced], inline::Error> {
+        self.engine.snapshot(time_ns, symbol)
+    }
+
+    /// As [`inline::InlineEngine::change_vol`].
+    pub fn change_vol(
+        &mut self,
+        time_ns: i64,
+        symbol: &str,
+        change: VolChange,
+    ) -> Result<&[Priced], inline::Error> {
+        self.engine.change_vol(time_ns, symbol, change)
+    }
+
+    /// As [`inline::InlineEngine::set_dividend`].
+    pub fn set_dividend(
+        &mut self,
+        time_ns: i64,
+        symbol: &str,
+        ex_ns: i64,
+        amount: f64,
+    ) -> Result<&[Priced], inline::Error> {
+        self.engine.set_dividend(time_ns, symbol, ex_ns, amount)
+    }
+
+    /// As [`inline::InlineEngine::set_rates`].
+    pub fn set_rates(
+        &mut self,
+        time_ns: i64,
+        curve: &[ZeroRate],
+        deliver: impl FnMut(&[Priced]),
+    ) -> Result<(), inline::Error> {
+        self.engine.set_rates(time_ns, curve, deliver)
+    }
+
+    /// As [`inline::InlineEngine::fill`].
+    pub fn fill(
+        &mut self,
+        time_ns: i64,
+        symbol: &str,
+        fill: &Fill,
+    ) -> Result<Option<&[Priced]>, inline::Error> {
+        self.engine.fill(time_ns, symbol, fill)
+    }
+
+    /// As [`inline::InlineEngine::risk`].
+    pub fn risk(&mut self, show: impl FnMut(&str, &str, &Sums)) {
+        self.engine.risk(show);
     }
 
     /// As [`inline::InlineEngine::symbols`].
