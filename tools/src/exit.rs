@@ -1,27 +1,21 @@
 //! Turns a command's outcome into a message and an exit code.
 
 use rustix::io::Errno;
-use std::{io, process::ExitCode};
+use std::io;
 use tickgate_config::Failed;
 
-#[global_allocator]
-static HEAP: tickgate_linux::ExitWhenFull = tickgate_linux::ExitWhenFull {
-    message: "tickgate: out of memory: raise the limit (`ulimit -v` or `-d`), or ask for less\n",
-    code: 2,
-};
-
-pub fn report(outcome: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+pub fn report(outcome: anyhow::Result<()>) -> u8 {
+    let Err(error) = outcome else { return 0 };
     let io_error = error.chain().find_map(|cause| cause.downcast_ref::<io::Error>());
     // The reader of our output has seen enough.
     if io_error.is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     eprintln!("tickgate: {error:#}");
     let failed = error.is::<Failed>()
         || io_error.is_some_and(may_pass)
         || matches!(error.downcast_ref(), Some(tickgate_linux::Error::Write { .. }));
-    ExitCode::from(if failed { 1 } else { 2 })
+    if failed { 1 } else { 2 }
 }
 
 /// Whether the same command may work later, so that a supervisor should try it again.

@@ -1,9 +1,9 @@
 //! `tickgate dump`: a file's records as a table.
 
 use crate::flags::Flags;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use tickgate_data::input::InputOptions;
-use tickgate_data::output::{self, Format, Selection, TimeFormat};
+use tickgate_data::output::{self, Destination, Format, Selection, TimeFormat};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,4 +31,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         return tickgate_data::shm::follow(&args.file, args.selection.0, outlet, stopper);
     }
     tickgate_data::dump::dump(&args.file, &args.input, args.selection.0, outlet)
+}
+
+impl Args {
+    /// Writes to `output` what would be printed.
+    pub fn write_to(&self, output: &Path) -> anyhow::Result<()> {
+        let destination = Destination { output: output.into(), force: false, time: self.time };
+        let (outlet, table) = destination.stage_table(&[&self.file])?;
+        tickgate_data::dump::dump(&self.file, &self.input, self.selection.0, outlet)?;
+        table.commit()
+    }
 }

@@ -9,20 +9,20 @@ mod completions;
 mod demo;
 mod demo_live;
 mod doctor;
-mod dump;
+pub mod dump;
 mod feeds;
-mod generate;
+pub mod generate;
 mod man;
 #[cfg(not(feature = "cluster"))]
 mod no_cluster;
-mod price;
-mod query;
+pub mod price;
+pub mod query;
 mod replay;
-mod risk;
-mod run;
+pub mod risk;
+pub mod run;
 mod serve;
 mod store;
-mod surface;
+pub mod surface;
 mod survey;
 mod sweep;
 

@@ -61,23 +61,26 @@ flags! {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let Args { file, output, vol, book_out, force, time, model, pricing, terms, simd, input } =
-        args;
-    let (pricing, terms, simd, input) = (pricing.0, terms.0, simd.0, input.0);
-    let is_model_chosen = model.is_given;
-    price::price(&Job {
-        file,
-        output,
-        book_out,
-        force,
-        time,
-        is_model_chosen,
-        has_surface: vol.is_some(),
-        pricing,
-        terms,
-        simd,
-        input,
-    })
+    price::price(&args.job())
+}
+
+impl Args {
+    pub fn job(self) -> Job {
+        let Self { file, output, vol, book_out, force, time, model, .. } = self;
+        Job {
+            file,
+            output,
+            book_out,
+            force,
+            time,
+            is_model_chosen: model.is_given,
+            has_surface: vol.is_some(),
+            pricing: self.pricing.0,
+            terms: self.terms.0,
+            simd: self.simd.0,
+            input: self.input.0,
+        }
+    }
 }
 
 /// Whether `--model` is on the command line, which its value alone does not show.

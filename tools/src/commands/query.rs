@@ -4,11 +4,11 @@ use crate::flags::Flags;
 use anyhow::{Result, ensure};
 use std::io::Write;
 use std::path::PathBuf;
-use tickgate_config::toml_file;
+use tickgate_config::{Stopper, notify, toml_file};
 use tickgate_core::query::NodeStatus;
 use tickgate_data::input::{InputOptions, SelectionOptions};
 use tickgate_data::output::TimeFormat;
-use tickgate_query::{BUILT_IN, Choice, Job, Layout};
+use tickgate_query::{BUILT_IN, Choice, Job, Layout, Query};
 
 #[derive(clap::Args)]
 #[command(mut_args(crate::flags::hide_contract_flags))]
@@ -57,27 +57,39 @@ pub fn run(args: Args) -> Result<()> {
         BUILT_IN.map(|(name, text)| format!("{name:<19}{}\n", toml_file::title(text))).concat()
     } else if args.print {
         args.choice.text()?
+    } else if !args.market.is_empty() {
+        return args.answer(&tickgate_linux::stop_on_interrupt);
     } else {
-        let query = args.choice.load()?;
-        query.notes.iter().for_each(|note| eprintln!("note: {note}"));
-        if !args.market.is_empty() {
-            let job = Job {
-                choice: args.choice.0,
-                market: args.market,
-                output: args.output,
-                also: args.also,
-                html: args.html,
-                force: args.force,
-                time: args.time,
-                explain: args.explain,
-                selection: args.selection.0,
-                input: args.input.0,
-                layout: args.layout.0,
-            };
-            return job.answer(query, &tickgate_linux::stop_on_interrupt);
-        }
+        let query = args.load()?;
         ensure!(args.explain, "give --market to run {}, or --explain to see its nodes", query.name);
         query.explained(&vec![NodeStatus::default(); query.nodes.len()]) + "\n"
     };
     Ok(std::io::stdout().write_all(text.as_bytes())?)
+}
+
+impl Args {
+    fn load(&self) -> Result<Query> {
+        let query = self.choice.load()?;
+        query.notes.iter().for_each(|note| notify!(Note, "{note}"));
+        Ok(query)
+    }
+
+    /// Runs the query on its market.
+    pub fn answer(self, stopper: Stopper) -> Result<()> {
+        let query = self.load()?;
+        let job = Job {
+            choice: self.choice.0,
+            market: self.market,
+            output: self.output,
+            also: self.also,
+            html: self.html,
+            force: self.force,
+            time: self.time,
+            explain: self.explain,
+            selection: self.selection.0,
+            input: self.input.0,
+            layout: self.layout.0,
+        };
+        job.answer(query, stopper)
+    }
 }

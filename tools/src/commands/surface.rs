@@ -65,5 +65,5 @@ flags! {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    surface::surface(&args)
+    surface::surface(&args).map(drop)
 }

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "only tickgate's own crates use it")]
 
+pub mod inline;
 mod market;
 pub mod price;
 pub mod replay;

@@ -2,6 +2,7 @@
 
 use tickgate_core::record::Event;
 use tickgate_core::symbol::Name;
+use tickgate_data::loan::Recall;
 use tickgate_linux::tg::{MarketRecord, Reader};
 use tickgate_linux::{Error, Inputs};
 
@@ -13,6 +14,7 @@ pub struct Market {
     /// The records that have been taken.
     pub taken: u64,
     files: Vec<File>,
+    recall: Recall,
 }
 
 struct File {
@@ -39,7 +41,7 @@ impl Market {
         };
         let files = readers.into_iter().map(open).collect::<Result<_, Error>>()?;
         let (records, option_quotes) = (inputs.record_count(), inputs.option_quote_count());
-        Ok(Self { names, records, option_quotes, taken: 0, files })
+        Ok(Self { names, records, option_quotes, taken: 0, files, recall: Recall::current() })
     }
 
     pub fn next_time_ns(&self) -> Option<i64> {
@@ -47,7 +49,8 @@ impl Market {
     }
 
     /// The next event, unless it is later than `end_ns`.
-    pub fn take_up_to(&mut self, end_ns: i64) -> Result<Option<Event>, Error> {
+    pub fn take_up_to(&mut self, end_ns: i64) -> anyhow::Result<Option<Event>> {
+        self.recall.check()?;
         let Some((_, place)) = self.earliest().filter(|it| it.0 <= end_ns) else { return Ok(None) };
         let File { next, rest } = &mut self.files[place];
         self.taken += 1;

@@ -8,6 +8,7 @@ pub mod duration;
 mod failed;
 pub mod machine;
 pub mod notice;
+pub mod program;
 pub mod progress;
 pub mod scratch;
 pub mod settings;

@@ -108,8 +108,7 @@ fn cell(row: Row<'_>, column: table::Column, holds: Type) -> Result<Cell<'_>, Ba
             text.parse().map(Cell::Integer).map_err(|_| "is not a whole number".into())
         }),
         Type::Time => row.parse(column, |text| {
-            let written = || text.parse::<jiff::Timestamp>().ok()?.as_nanosecond().try_into().ok();
-            let time_ns = text.parse().ok().or_else(written);
+            let time_ns = output::read_time(text);
             time_ns.map(Cell::Time).ok_or("is not a time as tickgate writes one".into())
         }),
     }

@@ -6,6 +6,7 @@ pub mod dump;
 pub mod generate;
 pub mod ingest;
 pub mod input;
+pub mod loan;
 pub mod output;
 mod panics;
 mod seal;

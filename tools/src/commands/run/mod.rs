@@ -5,6 +5,7 @@ mod preset;
 use crate::flags::Flags;
 use preset::Preset;
 use tickgate_batch::run::{ResultsFile, Run};
+use tickgate_config::Stopper;
 use tickgate_config::machine::{Flow, Machine};
 use tickgate_config::settings::{Settings, Simd};
 use tickgate_data::input::{InputOptions, RunFiles, TermsOptions};
@@ -62,8 +63,12 @@ impl Args {
     pub fn preset_flags(&self) -> Vec<&'static str> {
         self.preset.into_iter().flat_map(|preset| preset.flags(self.run.files.asks())).collect()
     }
+
+    pub fn run_until(&self, stopper: Stopper) -> anyhow::Result<()> {
+        tickgate_batch::run::run(&self.run, stopper)
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    tickgate_batch::run::run(&args.run, &tickgate_linux::stop_on_interrupt)
+    args.run_until(&tickgate_linux::stop_on_interrupt)
 }

@@ -46,11 +46,7 @@ impl Batch {
     }
 
     pub fn push(&mut self, row: Row, columns: &mut Columns) -> Result<(), BadRow> {
-        let mut case = columns.case(row)?;
-        let quote = columns.quotes.as_ref().map(|quotes| quotes.read(row)).transpose()?;
-        if let Some(quote) = quote {
-            case.problem.market_price = quote.mid();
-        }
+        let (case, quote) = columns.quoted_case(row)?;
         let first_echo = self.echoes.len();
         for (column, holds) in columns.of_input() {
             let cell = match holds {

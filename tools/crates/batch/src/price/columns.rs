@@ -1,7 +1,7 @@
 //! The columns that `price` reads, and those that it writes.
 
 use super::answers::{self, Answer};
-use super::quotes::{self, QuoteColumns};
+use super::quotes::{self, Quote, QuoteColumns};
 use super::terms::PriceTerms;
 use crate::valuer::Case;
 use tickgate_core::pricing::{Dividend, MAX_STEPS, Method, Problem};
@@ -19,7 +19,7 @@ pub struct Columns<'b> {
     echoed: Vec<(String, Type)>,
     added: Vec<output::Column<'static>>,
     pub answers: Vec<Answer>,
-    pub quotes: Option<QuoteColumns>,
+    quotes: Option<QuoteColumns>,
     terms: &'b PriceTerms,
     contract: ContractColumns,
     times: Option<Times>,
@@ -85,8 +85,28 @@ impl<'b> Columns<'b> {
         self.echoed.iter().enumerate().map(|(index, (_, holds))| (Column(index), *holds))
     }
 
-    /// The row's option. A number that cannot be priced is no error here.
-    pub fn case(&mut self, row: Row) -> Result<Case, BadRow> {
+    /// The answers' columns.
+    pub fn added(&self) -> &[output::Column<'static>] {
+        &self.added
+    }
+
+    /// Whether a column that an option may need has no value in this row.
+    pub fn has_gap(&self, row: Row) -> bool {
+        row.filled(Some(self.spot)).is_none() || self.contract.has_gap(row)
+    }
+
+    /// The row's option, and its quote if the table's volatilities are implied from quotes.
+    pub fn quoted_case(&mut self, row: Row) -> Result<(Case, Option<Quote>), BadRow> {
+        let mut case = self.case(row)?;
+        let quote = self.quotes.as_ref().map(|quotes| quotes.read(row)).transpose()?;
+        if let Some(quote) = quote {
+            case.problem.market_price = quote.mid();
+        }
+        Ok((case, quote))
+    }
+
+    /// A number that cannot be priced is no error here.
+    fn case(&mut self, row: Row) -> Result<Case, BadRow> {
         let Described { underlying, contract, .. } = self.contract.read(row)?;
         let years = match contract.expiry {
             Expiry::InYears(years) => years,

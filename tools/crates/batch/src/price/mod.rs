@@ -1,9 +1,10 @@
 //! Values a table of options, or implies the volatilities of a quoted chain.
 
-mod answers;
+pub(crate) mod answers;
 mod batch;
 mod chain;
 mod columns;
+pub mod lent;
 mod quotes;
 mod table;
 mod terms;

@@ -6,7 +6,7 @@ use tickgate_config::settings::{PAYERS, Tables, Volatility};
 use tickgate_config::symbols::Symbols;
 use tickgate_core::pricing::Dividend;
 use tickgate_core::symbol::Name;
-use tickgate_core::terms::{ExDividend, Terms, VariancePace};
+use tickgate_core::terms::{ExDividend, Terms, VariancePace, ZeroRate};
 use tickgate_data::input::{Curves, ExpiryClock, InputOptions, TermsOptions};
 
 pub struct PriceTermsOptions {
@@ -40,6 +40,11 @@ impl PriceTerms {
     /// By the curve of the day of `time_ns`.
     pub fn rate(&self, time_ns: Option<i64>, years: f64) -> Result<Option<f64>> {
         Ok(Terms { curve: self.curves.at(time_ns)?, ..Terms::NONE }.rate(years))
+    }
+
+    /// Empty if the curve depends on the day.
+    pub fn fixed_curve(&self) -> &[ZeroRate] {
+        if let Curves::Fixed(curve) = &self.curves { curve } else { &[] }
     }
 
     pub fn has_daily_rates(&self) -> bool {

@@ -65,7 +65,7 @@ impl<'m> Fits<'m> {
     pub fn snapshot(&self, symbol: u32) -> Snapshot<'_> {
         Snapshot {
             of: &self.underlyings[symbol as usize],
-            board: &self.live.fitter.board,
+            board: Some(&self.live.fitter.board),
             surfaces: &self.live.surfaces,
             terms: &self.terms,
             quote_age_ns: self.job.fitting.quote_age.ns,

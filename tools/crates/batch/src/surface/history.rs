@@ -26,7 +26,7 @@ impl History {
     pub fn add(&mut self, snapshot: &Snapshot) {
         let (symbol, time_ns) = (snapshot.of.symbol, snapshot.of.fitted_ns);
         self.span_ns.get_or_insert((time_ns, time_ns)).1 = time_ns;
-        let style = |expiry_ns: &i64| snapshot.board.style(symbol, *expiry_ns);
+        let style = |expiry_ns: &i64| snapshot.style(*expiry_ns);
         self.has_american |=
             snapshot.of.expiries_ns.iter().filter_map(style).any(|it| it != Style::European);
         let past = self.underlyings.entry(symbol).or_default();

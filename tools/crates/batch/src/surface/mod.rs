@@ -1,6 +1,7 @@
 //! Fits a market's surfaces as a run does, and shows them: as slices, beside their quotes, and on a page.
 
 mod fits;
+mod fitted;
 mod history;
 mod page;
 mod smile;
@@ -11,6 +12,8 @@ use crate::market::Market;
 use crate::valuer::Valuer;
 use anyhow::{Result, ensure};
 use fits::Fits;
+pub use fitted::Fitted;
+use fitted::LastFit;
 use history::History;
 use std::path::PathBuf;
 use tables::Tables;
@@ -56,7 +59,7 @@ pub struct Outputs {
     pub time: TimeFormat,
 }
 
-pub fn surface(job: &Job) -> Result<()> {
+pub fn surface(job: &Job) -> Result<Fitted> {
     let (method, simd, read) = (job.method()?, job.simd.level()?, job.paths());
     let Outputs { output, html, quotes_out, .. } = &job.outputs;
     require_distinct(&[("--output", output), ("--html", html), ("--quotes-out", quotes_out)])?;
@@ -64,8 +67,8 @@ pub fn surface(job: &Job) -> Result<()> {
     let page_file = page_file.map(|it| PageFile::new(it, job.outputs.force, &read)).transpose()?;
     let mut tables = Tables::stage(&job.outputs, &read)?;
 
-    let (mut market, recorded_terms, terms) = job.open()?;
-    let (names, terms) = (market.names.clone(), terms.terms());
+    let (mut market, recorded_terms, term_tables) = job.open()?;
+    let (names, terms) = (market.names.clone(), term_tables.terms());
     let surface = settings::trimmed(job.fitting.surface(), names.len(), market.option_quotes);
     let bytes = LiveFitter::bytes_needed(&surface, names.len()) + Arena::SLACK_BYTES;
     let (mut memory, counts) = (Box::new_uninit_slice(bytes), SurfaceCounts::default());
@@ -103,7 +106,12 @@ pub fn surface(job: &Job) -> Result<()> {
         let origin = page::Origin { job, terms: &recorded_terms, report };
         file.write(&page::draw(&origin, &fits, &history, &mut valuer))?;
     }
-    tables.commit()
+    tables.commit()?;
+    let fits = LastFit::of_all(&fits, names.len());
+    let max_age_ns = job.matching.max_age.map_or(i64::MAX, |age| age.ns);
+    let InputOptions { tz, expires_at_ns, .. } = job.input.clone();
+    let input = InputOptions { tz, expires_at_ns, ..InputOptions::default() };
+    Ok(Fitted { fits, surface, terms: term_tables, method, simd, max_age_ns, input })
 }
 
 impl Job {

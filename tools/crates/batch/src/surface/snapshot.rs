@@ -5,7 +5,7 @@ use crate::valuer::{Case, Valuer};
 use libm::{exp, sqrt};
 use tickgate_core::pricing::{Dividend, Problem};
 use tickgate_core::record::{ABSENT, Expiry, Right, Status, Style, present};
-use tickgate_core::surface::{Board, Mark, Share, Slice, Surfaces};
+use tickgate_core::surface::{Board, Share, Slice, Surfaces};
 use tickgate_core::symbol::Name;
 use tickgate_core::terms::Terms;
 
@@ -13,7 +13,7 @@ use tickgate_core::terms::Terms;
 const UPPER_QUARTILE: f64 = 0.674_489_750_196_081_7;
 
 /// What the core does not keep of a symbol's last fit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Underlying {
     pub symbol: u32,
     pub name: Name,
@@ -28,7 +28,8 @@ pub struct Underlying {
 
 pub struct Snapshot<'a> {
     pub of: &'a Underlying,
-    pub board: &'a Board<'a>,
+    /// None once the quotes are gone.
+    pub board: Option<&'a Board<'a>>,
     pub surfaces: &'a Surfaces<'a>,
     pub terms: &'a Terms<'a>,
     pub quote_age_ns: i64,
@@ -121,29 +122,28 @@ impl Snapshot<'_> {
         SliceRow { slice, years, forward, vols, status: self.status(slice.quoted_ns) }
     }
 
+    /// That of an expiry's quotes, if it has any.
+    pub fn style(&self, expiry_ns: i64) -> Option<Style> {
+        self.board?.style(self.of.symbol, expiry_ns)
+    }
+
     /// The quotes that stand at an expiry, by strike, with each call before its put.
     pub fn quotes(&self, expiry_ns: i64, valuer: &mut Valuer) -> Vec<QuoteRow> {
-        let Some(style) = self.board.style(self.of.symbol, expiry_ns) else { return Vec::new() };
-        let mut rungs: Vec<_> = self.board.rungs(self.of.symbol, expiry_ns).collect();
+        let Some((board, style)) = self.board.zip(self.style(expiry_ns)) else { return Vec::new() };
+        let mut rungs: Vec<_> = board.rungs(self.of.symbol, expiry_ns).collect();
         rungs.sort_by(|a, b| a.strike.total_cmp(&b.strike));
-        let nearest = || self.slices().min_by_key(|it| it.expiry_ns.abs_diff(expiry_ns));
-        let spot = self.of.spot.or_else(|| Some((self.implied_spot(nearest()?), self.now_ns())));
-        let (moment, expiry) = ((self.now_ns(), self.of.symbol), Expiry::AtNs(expiry_ns));
         let since_ns = self.of.fitted_ns.saturating_sub(self.quote_age_ns);
 
         let mut rows = Vec::new();
         for rung in rungs {
             let strike = rung.strike;
-            let mark =
-                spot.and_then(|it| self.surfaces.mark(moment, (strike, expiry), it, self.terms));
             for (right, quote) in [Right::Call, Right::Put].into_iter().zip(rung.quotes) {
                 let (bid, ask) = (Some(quote.bid).filter(|bid| *bid > 0.0), present(quote.ask));
                 if quote.time_ns < since_ns || bid.or(ask).is_none() {
                     continue;
                 }
-                let status = mark.map_or(Status::NoVolatility, |mark| self.status(mark.quoted_ns));
-                let case = |(mark, spot)| self.case((right, style, strike, expiry), mark, spot);
-                let (case, quoted_ns, price) = (mark.zip(spot).map(case), quote.time_ns, None);
+                let (case, status) = self.case((right, style, strike, Expiry::AtNs(expiry_ns)));
+                let (quoted_ns, price) = (quote.time_ns, None);
                 rows.push(QuoteRow {
                     expiry_ns,
                     right,
@@ -166,13 +166,16 @@ impl Snapshot<'_> {
         rows
     }
 
-    fn case(
-        &self,
-        (right, style, strike, expiry): (Right, Style, f64, Expiry),
-        mark: Mark,
-        spot: (f64, i64),
-    ) -> Case {
+    /// An option at its volatility from the surface, or none, and the best status that it can have.
+    pub fn case(&self, option: (Right, Style, f64, Expiry)) -> (Option<Case>, Status) {
+        let (right, style, strike, expiry) = option;
         let (time_ns, years) = (self.now_ns(), expiry.years_from(self.now_ns()));
+        let gap = |it: &&Slice| (Expiry::AtNs(it.expiry_ns).years_from(time_ns) - years).abs();
+        let nearest = || self.slices().min_by(|a, b| gap(a).total_cmp(&gap(b)));
+        let spot = self.of.spot.or_else(|| Some((self.implied_spot(nearest()?), time_ns)));
+        let moment = (time_ns, self.of.symbol);
+        let mark = spot.and_then(|it| self.surfaces.mark(moment, (strike, expiry), it, self.terms));
+        let Some((mark, spot)) = mark.zip(spot) else { return (None, Status::NoVolatility) };
         let spot = self.terms.ex_spot(self.of.symbol, spot, time_ns);
         let problem = Problem {
             style,
@@ -181,7 +184,7 @@ impl Snapshot<'_> {
             ..Problem::european(right, spot, strike, years, mark.rate)
         };
         let (dividends, pace) = (self.dividends(time_ns, years), self.terms.pace(time_ns, years));
-        Case { problem, dividends, pace, steps: None }
+        (Some(Case { problem, dividends, pace, steps: None }), self.status(mark.quoted_ns))
     }
 }
 

@@ -68,6 +68,7 @@ pub use nights::Unbroken;
 pub use options::{DateOrder, DecimalMark, Format, GivenNotices, InputOptions};
 pub use positions::{Position, Positions, Unvalued};
 pub use request_lines::RequestLines;
+pub use requests::read_contracts;
 pub use run::{Given, RunFiles, RunInputs};
 pub use scale::Scale;
 pub use selection::{Selection, SelectionOptions, SymbolList};
@@ -75,6 +76,7 @@ pub use series::SeriesFinder;
 pub use strikes::{check_quoted_strikes, check_strikes};
 pub use terms::TermsOptions;
 pub use time_pattern::TimePattern;
+pub use units::is_beyond_doubt;
 
 use crate::store::{Origins, Store};
 use anyhow::Result;

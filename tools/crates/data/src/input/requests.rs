@@ -45,6 +45,15 @@ pub fn read(table: &mut Table, options: &InputOptions, into: &mut Collector) -> 
     Ok(())
 }
 
+/// Each row's symbol, unless it is `*`, and its contract and id. Any time is ignored.
+pub fn read_contracts(
+    table: &mut Table,
+    options: &InputOptions,
+) -> Result<Vec<(Option<Name>, Request)>> {
+    let mut columns = RequestColumns::untimed(table, options, Roots::load(options)?)?;
+    std::iter::from_fn(|| table.next_row(|row| columns.request(row)).transpose()).collect()
+}
+
 impl RequestColumns {
     fn find(table: &Table, options: &InputOptions) -> Result<Self> {
         let untimed = Self::untimed(table, options, Roots::load(options)?)?;

@@ -1,9 +1,11 @@
 //! Opens a path and undoes its compression.
 
+use crate::loan::{self, Lent, Recall};
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use tickgate_config::progress::Progress;
 use tickgate_config::scratch::{temporary_file, temporary_file_advice};
 
@@ -21,6 +23,8 @@ pub struct Stream<'a> {
     pub name: String,
     /// Its file name, then its archive's. Vendors put dates and symbols there.
     pub file_names: Vec<String>,
+    /// The table in memory that it stands for. It then has no bytes.
+    pub lent: Option<Arc<dyn Lent>>,
     /// The regular file that holds just these bytes, if one does.
     path: Option<PathBuf>,
     /// The size of the regular file that they come from, packed or not.
@@ -49,7 +53,7 @@ pub fn for_each(
     // An archive's directory is at its end, which a pipe cannot seek.
     let file = stream.into_file()?;
     let mut archive =
-        zip::ZipArchive::new(ProgressReader(file, bar.clone())).with_context(unreadable)?;
+        zip::ZipArchive::new(ProgressReader::new(file, bar)).with_context(unreadable)?;
     ensure!(
         archive.index_for_name("[Content_Types].xml").is_none(),
         "{name} is a workbook: save it as CSV"
@@ -99,10 +103,13 @@ impl Stream<'static> {
         if path == "-" {
             return Self::new(name, Vec::new(), io::stdin());
         }
+        if let lent @ Some(_) = loan::input(path) {
+            return Ok(Self { lent, ..Self::new(name, Vec::new(), io::empty())? });
+        }
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
         let stream =
-            Self::new(name, file_name.into_iter().collect(), ProgressReader(file, bar.clone()))?;
+            Self::new(name, file_name.into_iter().collect(), ProgressReader::new(file, bar))?;
         let file_bytes = path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
         Ok(Self { path: file_bytes.map(|_| path.to_owned()), file_bytes, ..stream })
     }
@@ -118,7 +125,7 @@ impl<'a> Stream<'a> {
         let peeked = bytes.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic);
         peeked.with_context(|| format!("cannot read {name}"))?;
         let bytes = Cursor::new(magic).chain(Box::new(bytes) as Box<dyn Read + Send>);
-        Ok(Self { name, file_names, path: None, file_bytes: None, bytes })
+        Ok(Self { name, file_names, lent: None, path: None, file_bytes: None, bytes })
     }
 
     /// Whether its first bytes, of at most eight, are `magic`.
@@ -206,10 +213,17 @@ impl<R: Read> Read for TeeReader<R> {
 }
 
 /// A file that moves a progress bar as it is read.
-struct ProgressReader(File, Progress);
+struct ProgressReader(File, Progress, Recall);
+
+impl ProgressReader {
+    fn new(file: File, bar: &Progress) -> Self {
+        Self(file, bar.clone(), Recall::current())
+    }
+}
 
 impl Read for ProgressReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.2.check()?;
         self.0.read(buffer).inspect(|&bytes| self.1.add(bytes as u64))
     }
 }

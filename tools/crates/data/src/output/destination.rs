@@ -3,10 +3,12 @@
 use super::draft::{Draft, folder_of};
 use super::records::{Selection, export};
 use super::spared::{spare_if_in_use, spare_inputs};
-use super::table::{Format, Outlet, TimeFormat};
+use super::table::{Format, Outlet, Place, TimeFormat};
+use crate::loan;
 use anyhow::{Context, bail, ensure};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use tickgate_config::scratch::temporary_file;
 use tickgate_linux::{Error, tg::Reader};
 
 const NULL: &str = "/dev/null";
@@ -24,7 +26,8 @@ pub struct Destination {
 enum Target {
     Nothing,
     Records,
-    Table(Format),
+    Table,
+    Memory,
 }
 
 impl Destination {
@@ -36,10 +39,11 @@ impl Destination {
                 let draft = self.draft()?;
                 (draft.file()?, Commit::Publish(draft))
             }
-            Target::Table(format) => {
+            Target::Table => {
                 let file = tempfile::tempfile_in(folder_of(&self.output));
-                (file.with_context(|| self.cannot_create())?, Commit::Export(format))
+                (file.with_context(|| self.cannot_create())?, Commit::Export)
             }
+            Target::Memory => (temporary_file()?, Commit::Export),
         };
         Ok(Staged { destination: self.clone(), file, commit })
     }
@@ -78,11 +82,11 @@ impl Destination {
             let table = TableFile { destination: self.clone(), draft: None };
             return Ok((self.outlet(File::create(NULL)?, Format::Csv), table));
         }
-        let format = Format::of_ending(&self.output).with_context(|| {
-            format!("this command writes a table: end {} in {TABLE_ENDINGS}", self.name())
-        })?;
-        self.refuse_to_replace(inputs)?;
-        self.table(format)
+        if !loan::has_output(&self.output) {
+            self.format()?;
+            self.refuse_to_replace(inputs)?;
+        }
+        self.table()
     }
 
     /// As [`Self::stage_table`], for text that the caller lays out, whatever the name's ending.
@@ -106,8 +110,11 @@ impl Destination {
         if Self::discards(&self.output) {
             return Ok(Target::Nothing);
         }
+        if loan::has_output(&self.output) {
+            return Ok(Target::Memory);
+        }
         let target = match Format::of_ending(&self.output) {
-            Some(format) => Target::Table(format),
+            Some(_) => Target::Table,
             None if self.holds_records() => Target::Records,
             None => bail!("{} names no format: end it in .tg, {TABLE_ENDINGS}", self.name()),
         };
@@ -128,14 +135,24 @@ impl Destination {
         Ok(())
     }
 
-    fn table(&self, format: Format) -> anyhow::Result<(Outlet, TableFile)> {
-        let draft = self.draft()?;
+    fn format(&self) -> anyhow::Result<Format> {
+        Format::of_ending(&self.output).with_context(|| {
+            format!("this command writes a table: end {} in {TABLE_ENDINGS}", self.name())
+        })
+    }
+
+    fn table(&self) -> anyhow::Result<(Outlet, TableFile)> {
+        if let Some(receiver) = loan::take_output(&self.output) {
+            let outlet = Outlet { name: self.name(), place: Place::Memory(receiver) };
+            return Ok((outlet, TableFile { destination: self.clone(), draft: None }));
+        }
+        let (format, draft) = (self.format()?, self.draft()?);
         let outlet = self.outlet(draft.file()?, format);
         Ok((outlet, TableFile { destination: self.clone(), draft: Some(draft) }))
     }
 
     fn outlet(&self, file: File, format: Format) -> Outlet {
-        Outlet { file, name: self.name(), format, time: self.time }
+        Outlet { name: self.name(), place: Place::File(file, format, self.time) }
     }
 
     fn draft(&self) -> anyhow::Result<Draft> {
@@ -176,7 +193,7 @@ enum Commit {
     Publish(Draft),
     /// With a path if the file is new, and so to be removed after a failure.
     Keep(Option<tempfile::TempPath>),
-    Export(Format),
+    Export,
 }
 
 impl Staged {
@@ -211,9 +228,9 @@ impl Staged {
             Commit::Nothing => Ok(()),
             Commit::Publish(draft) => self.destination.publish(draft).map(drop),
             Commit::Keep(path) => Ok(path.map(tempfile::TempPath::keep).transpose().map(drop)?),
-            Commit::Export(format) => {
+            Commit::Export => {
                 let records = Reader::new(self.file, self.destination.name())?;
-                let (outlet, table) = self.destination.table(format)?;
+                let (outlet, table) = self.destination.table()?;
                 export(records, selection, outlet)?;
                 table.commit()
             }

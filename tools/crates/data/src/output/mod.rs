@@ -18,7 +18,10 @@ pub use csv::CsvLines;
 pub use destination::{Destination, Staged, TableFile};
 pub use draft::{Draft, folder_of};
 pub use kept::ParquetFile;
-pub(crate) use records::known_columns;
-pub use records::{ResultColumns, Selection, TickKind, export, right_name, style_name};
+pub use records::{
+    ResultColumns, Selection, TickKind, export, known_columns, right_name, style_name,
+};
 pub use spared::{is_same_output, require_distinct, spare_inputs};
-pub use table::{Cell, Column, Format, Outlet, Table, TimeFormat, Type, stdout};
+pub use table::{
+    Cell, Column, Encoder, Format, Outlet, Table, TimeFormat, Type, read_time, stdout,
+};

@@ -245,7 +245,11 @@ impl ResultColumns {
     }
 
     pub fn start(&self, outlet: Outlet) -> Result<Table, tickgate_linux::Error> {
-        outlet.start(&self.0.iter().map(Field::column).collect::<Vec<_>>())
+        outlet.start(&self.columns())
+    }
+
+    pub fn columns(&self) -> Vec<Column<'static>> {
+        self.0.iter().map(Field::column).collect()
     }
 
     pub fn header(&self) -> impl Iterator<Item = Cell<'static>> {

@@ -2,6 +2,7 @@
 
 use super::kept::{Kept, ParquetFile};
 use super::{csv::CsvTable, jsonl::JsonTable, parquet::ParquetTable};
+use crate::loan::Receiver;
 use anyhow::{Context, ensure};
 use jiff::fmt::temporal::DateTimePrinter;
 use std::collections::HashSet;
@@ -48,7 +49,7 @@ impl Cell<'_> {
 
     /// The cell as a format with types holds it, in a column that `holds` one.
     #[inline(always)]
-    pub(super) fn typed(self, holds: Type) -> Self {
+    pub fn typed(self, holds: Type) -> Self {
         match (self, holds) {
             (Self::Verbatim(text), Type::Number) => {
                 text.trim().parse().map_or(Self::Absent, Self::Number)
@@ -64,6 +65,12 @@ pub(super) fn print_time(time_ns: i64, text: &mut Vec<u8>) {
     const RFC_3339: DateTimePrinter = DateTimePrinter::new().precision(Some(9));
     let time = jiff::Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
     RFC_3339.print_timestamp(&time, text).expect("a Vec takes any bytes");
+}
+
+/// Reads a time that was written in either [`TimeFormat`].
+pub fn read_time(text: &str) -> Option<i64> {
+    let written = || text.parse::<jiff::Timestamp>().ok()?.as_nanosecond().try_into().ok();
+    text.parse().ok().or_else(written)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::VariantArray, strum::EnumMessage)]
@@ -91,8 +98,8 @@ impl Format {
     }
 }
 
-/// What a format implements.
-pub(super) trait Encoder: Send {
+/// What a format implements, or a caller that takes a table in memory.
+pub trait Encoder: Send {
     fn cell(&mut self, cell: Cell<'_>);
     /// Names the row of the source, from 0, that the coming row repeats.
     fn repeats(&mut self, _source_row: u64) {}
@@ -106,10 +113,13 @@ pub(super) trait Encoder: Send {
 
 /// A place for a table whose columns are not known yet.
 pub struct Outlet {
-    pub(super) file: File,
     pub(super) name: String,
-    pub(super) format: Format,
-    pub(super) time: TimeFormat,
+    pub(super) place: Place,
+}
+
+pub(super) enum Place {
+    File(File, Format, TimeFormat),
+    Memory(Receiver),
 }
 
 /// Standard output, without the line buffering of [`io::Stdout`].
@@ -120,13 +130,16 @@ pub fn stdout(format: Format, time: TimeFormat) -> anyhow::Result<Outlet> {
     );
     let name = "standard output".to_owned();
     let file = io::stdout().as_fd().try_clone_to_owned().context("cannot write standard output")?;
-    Ok(Outlet { file: file.into(), name, format, time })
+    Ok(Outlet { name, place: Place::File(file.into(), format, time) })
 }
 
 impl Outlet {
     /// If not, rows may reach the terminal, where a progress bar would be drawn over them.
     pub fn is_file(&self) -> bool {
-        self.file.metadata().is_ok_and(|metadata| metadata.is_file())
+        match &self.place {
+            Place::File(file, ..) => file.metadata().is_ok_and(|metadata| metadata.is_file()),
+            Place::Memory(_) => true,
+        }
     }
 
     pub fn start(self, columns: &[Column<'_>]) -> Result<Table, Error> {
@@ -140,7 +153,7 @@ impl Outlet {
         source: Option<ParquetFile>,
         columns: &[Column<'_>],
     ) -> Result<Table, Error> {
-        let Self { file, name, format, time } = self;
+        let Self { name, place } = self;
         let kept = |(field, column): (usize, &Column)| {
             Kept::new(source.as_ref().filter(|_| column.holds == Type::Text)?, field)
         };
@@ -148,12 +161,17 @@ impl Outlet {
         let keys = distinct_names(columns);
         let keyed = columns.iter().zip(&keys).map(|(column, name)| Column { name, ..*column });
         let keyed: Vec<_> = keyed.collect();
-        let encoder: io::Result<Box<dyn Encoder>> = match format {
-            Format::Csv => CsvTable::new(file, columns, time).map(|table| Box::new(table) as _),
-            Format::Jsonl => Ok(Box::new(JsonTable::new(file, &keyed, &kept, time))),
-            Format::Parquet => {
+        let encoder: io::Result<Box<dyn Encoder>> = match place {
+            Place::File(file, Format::Csv, time) => {
+                CsvTable::new(file, columns, time).map(|table| Box::new(table) as _)
+            }
+            Place::File(file, Format::Jsonl, time) => {
+                Ok(Box::new(JsonTable::new(file, &keyed, &kept, time)))
+            }
+            Place::File(file, Format::Parquet, time) => {
                 ParquetTable::new(file, &keyed, &kept, time).map(|it| Box::new(it) as _)
             }
+            Place::Memory(receiver) => Ok(receiver(&keyed)),
         };
         match encoder {
             Ok(encoder) => Ok(Table { encoder, name }),

@@ -18,7 +18,7 @@ impl Child {
     /// The child holds `lock` as its standard input, so that a sweep which follows a killed one
     /// measures nothing beside an orphan.
     pub fn new(name: &'static str, lock: &File) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(tickgate_config::program::path()?);
         command.arg(name).stdin(lock.try_clone()?);
         Ok(Self { name, command })
     }

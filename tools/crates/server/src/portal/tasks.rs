@@ -76,7 +76,7 @@ pub struct Tasks {
 impl Tasks {
     /// Makes a temporary folder, which [`Self::close`] removes.
     pub fn new(limits: Limits, store: &Path) -> Result<Self> {
-        let program = std::env::current_exe().context("cannot find this program's file")?;
+        let program = tickgate_config::program::path()?;
         let (mut builder, parent) = (tempfile::Builder::new(), std::env::temp_dir());
         builder.prefix("tickgate-tasks-").permissions(Permissions::from_mode(0o700));
         let folder = parent.canonicalize().and_then(|parent| builder.tempdir_in(parent));

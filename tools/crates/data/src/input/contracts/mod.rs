@@ -145,6 +145,17 @@ impl ContractColumns {
         self.vol.is_some()
     }
 
+    /// Whether the row leaves its strike, its rate, or all its columns of expiry empty.
+    pub fn has_gap(&self, row: Row) -> bool {
+        let is_gap = |columns: &[Option<Column>]| {
+            columns.iter().any(Option::is_some)
+                && columns.iter().all(|it| row.filled(*it).is_none())
+        };
+        is_gap(&[self.strike, self.occ])
+            || is_gap(&[self.years, self.expiry, self.occ])
+            || is_gap(&[self.rate])
+    }
+
     /// Doubts a strike that is in another unit than the `spot` in `cell`.
     pub fn check_strike(&self, row: Row, strike: f64, cell: Column, spot: f64) {
         if let Some(cause) = units::strike_misfit(strike, spot) {

@@ -115,6 +115,14 @@ impl Cells {
         self.push(b"");
     }
 
+    #[inline]
+    pub fn push_float(&mut self, value: f64) {
+        match value.is_finite() {
+            true => self.push_number(Number::Finite(value)),
+            false => self.push(ryu::Buffer::new().format(value).as_bytes()),
+        }
+    }
+
     /// There must be room for `line`.
     #[inline]
     fn take_unquoted(&mut self, line: &[u8], delimiter: u8) {

@@ -20,7 +20,7 @@ impl Table<'_> {
     }
 
     /// Each column that is read, with the name that it serves as.
-    pub(super) fn served(&self) -> Vec<(Column, String)> {
+    pub fn served(&self) -> Vec<(Column, String)> {
         let names = self.serves_as.borrow();
         (0..).zip(&*names).filter_map(|(at, name)| Some((Column(at), name.clone()?))).collect()
     }

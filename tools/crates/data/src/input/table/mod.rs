@@ -1,4 +1,4 @@
-//! Tables in CSV, JSON Lines or Parquet. Each format gives its rows as cells of text, so whatever
+//! Tables in CSV, JSON Lines, Parquet or memory. Each gives its rows as cells of text, so whatever
 //! reads one of them reads them all.
 
 mod ahead;
@@ -8,6 +8,8 @@ mod doubts;
 mod fed;
 mod headings;
 mod jsonl;
+mod lent;
+mod meaning;
 mod next;
 mod number;
 mod parquet;
@@ -20,7 +22,8 @@ mod times;
 mod typed;
 
 pub(super) use doubts::Doubt;
-pub use row::{Row, unescape};
+pub use meaning::Meaning;
+pub use row::{Row, right_named, style_named, unescape};
 pub(super) use sections::{Section, Statement};
 pub use times::Times;
 
@@ -35,6 +38,7 @@ use ahead::{Ahead, RowHead};
 use anyhow::{Result, anyhow, bail};
 use cells::{Cells, Splitter};
 use jsonl::JsonRows;
+use lent::LentRows;
 use restate::Restating;
 use std::cell::RefCell;
 use std::path::Path;
@@ -73,6 +77,7 @@ enum Rows<'a> {
     Fed(Box<FedRows>),
     Json(JsonRows),
     Parquet(ParquetRows),
+    Lent(LentRows),
 }
 
 impl Rows<'_> {
@@ -84,6 +89,7 @@ impl Rows<'_> {
             Self::Fed(_) => (None, None),
             Self::Json(json) => (json.read(cells)?, json.fault.take()),
             Self::Parquet(parquet) => (parquet.read(cells)?, None),
+            Self::Lent(lent) => (lent.read(cells)?, None),
         };
         Ok(line.map(|line| (line, fault)))
     }
@@ -99,9 +105,9 @@ struct FedRows {
     given_mark: Option<DecimalMark>,
 }
 
-/// Whether `stream` is a table whose values have types: Parquet or JSON Lines.
+/// Whether `stream` is a table whose values have types: Parquet, JSON Lines, or one in memory.
 pub(super) fn is_typed(stream: &Stream) -> bool {
-    parquet::recognizes(stream) || jsonl::recognizes(stream)
+    stream.lent.is_some() || parquet::recognizes(stream) || jsonl::recognizes(stream)
 }
 
 impl Table<'static> {
@@ -114,7 +120,10 @@ impl Table<'static> {
 impl<'a> Table<'a> {
     pub(super) fn of_stream(stream: Stream<'a>, options: &InputOptions) -> Result<Self> {
         let name = stream.name.clone();
-        if parquet::recognizes(&stream) {
+        if let Some(table) = stream.lent {
+            let rows = Rows::Lent(LentRows::new(&name, table)?);
+            Self::of_rows(name, rows, options)
+        } else if parquet::recognizes(&stream) {
             Self::of_rows(name, Rows::Parquet(ParquetRows::new(stream)?), options)
         } else if jsonl::recognizes(&stream) {
             Self::of_rows(name, Rows::Json(JsonRows::new(stream)?), options)
@@ -135,6 +144,7 @@ impl<'a> Table<'a> {
             Rows::Fed(fed) => &fed.names,
             Rows::Json(json) => &json.names,
             Rows::Parquet(parquet) => &parquet.names,
+            Rows::Lent(lent) => lent.table.names(),
         };
         let header = options.columns.apply(&name, given)?;
         let decimal_mark = options.decimal.or_else(|| match &rows {
@@ -223,6 +233,7 @@ impl<'a> Table<'a> {
             Rows::Fed(_) => true,
             Rows::Json(json) => json.previews(test),
             Rows::Parquet(parquet) => parquet.previews(test),
+            Rows::Lent(lent) => lent.previews(test),
         }
     }
 
@@ -230,6 +241,13 @@ impl<'a> Table<'a> {
     pub fn read_lists(&mut self, column: Column) {
         if let Rows::Parquet(parquet) = &mut self.rows {
             parquet.read_lists(column.0);
+        }
+    }
+
+    /// Before the first row, has a table in memory give only `rows`, which count from zero.
+    pub fn read_only(&mut self, rows: impl Iterator<Item = usize> + Send + 'static) {
+        if let Rows::Lent(lent) = &mut self.rows {
+            lent.rows = Box::new(rows);
         }
     }
 

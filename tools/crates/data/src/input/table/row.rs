@@ -9,6 +9,14 @@ use std::fmt::Display;
 use tickgate_core::record::{Right, Style};
 use tickgate_core::symbol::Name;
 
+const RIGHTS: [(&[&str], Right); 2] =
+    [(&["call", "c", "calls", "ce"], Right::Call), (&["put", "p", "puts", "pe"], Right::Put)];
+const STYLES: [(&[&str], Option<Style>); 3] = [
+    (&["european", "e", "eu"], Some(Style::European)),
+    (&["american", "a", "am"], Some(Style::American)),
+    (&["bermudan", "b"], None),
+];
+
 /// The row that a [`Table`] stands on.
 #[derive(Clone, Copy)]
 pub struct Row<'t>(pub(super) &'t Table<'t>);
@@ -181,11 +189,7 @@ impl<'t> Row<'t> {
     }
 
     pub fn right(self, column: Column) -> Result<Right, BadRow> {
-        let words = [
-            (&["call", "c", "calls", "ce"][..], Right::Call),
-            (&["put", "p", "puts", "pe"], Right::Put),
-        ];
-        self.choice(column, &words, "is neither call nor put")
+        self.choice(column, &RIGHTS, "is neither call nor put")
     }
 
     /// The style, if the row gives one. A Bermudan option needs its exercises per year.
@@ -195,12 +199,7 @@ impl<'t> Row<'t> {
         per_year: Option<Column>,
     ) -> Result<Option<Style>, BadRow> {
         let Some(style) = self.filled(style) else { return Ok(None) };
-        let words = [
-            (&["european", "e", "eu"][..], Some(Style::European)),
-            (&["american", "a", "am"], Some(Style::American)),
-            (&["bermudan", "b"], None),
-        ];
-        if let Some(style) = self.choice(style, &words, "is not european, american or bermudan")? {
+        if let Some(style) = self.choice(style, &STYLES, "is not european, american or bermudan")? {
             return Ok(Some(style));
         }
         let missing = || {
@@ -234,7 +233,8 @@ impl<'t> Row<'t> {
     }
 
     fn place(self) -> Place<'t> {
-        let noun = if matches!(self.0.rows, Rows::Parquet(_)) { "row" } else { "line" };
+        let noun =
+            if matches!(self.0.rows, Rows::Parquet(_) | Rows::Lent(_)) { "row" } else { "line" };
         Place { file: self.0.name(), noun, line: self.0.row_line }
     }
 
@@ -245,13 +245,26 @@ impl<'t> Row<'t> {
         words: &[(&[&str], T)],
         cause: &'static str,
     ) -> Result<T, BadRow> {
-        self.parse(column, |text| {
-            let chosen = words
-                .iter()
-                .find(|(words, _)| words.iter().any(|word| word.eq_ignore_ascii_case(text)));
-            Ok(chosen.ok_or(cause)?.1)
-        })
+        self.parse(column, |text| Ok(chosen(words, text).ok_or(cause)?))
     }
+}
+
+#[inline]
+fn chosen<T: Copy>(words: &[(&[&str], T)], text: &str) -> Option<T> {
+    let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    words.iter().find(|(words, _)| is_among(words)).map(|(_, value)| *value)
+}
+
+/// The right that a word names.
+#[inline]
+pub fn right_named(word: &str) -> Option<Right> {
+    chosen(&RIGHTS, word)
+}
+
+/// The style that a word names, unless that is Bermudan, which takes a number too.
+#[inline]
+pub fn style_named(word: &str) -> Option<Style> {
+    chosen(&STYLES, word)?
 }
 
 /// Spares `trim` the text that starts and ends in plain sight, as nearly all does.

@@ -1,12 +1,10 @@
 //! Spells a column's typed values as text that reads back to exactly those values.
 
 use super::lists::Lists;
-use crate::input::lines::MAX_LINE_BYTES;
 use crate::input::table::cells::{Cells, NOT_PLAIN};
+use crate::input::table::meaning::{DAY_NS, Meaning};
 use crate::input::table::typed::Number;
 use anyhow::{Context, Result, ensure};
-use jiff::fmt::temporal::DateTimePrinter;
-use jiff::{SignedDuration, Timestamp, civil::Time, tz::Offset};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{DataType, Int96};
@@ -14,26 +12,12 @@ use parquet::schema::types::ColumnDescriptor;
 use std::io::Write;
 
 const BATCH_ROWS: usize = 1024;
-const DAY_NS: i128 = 86_400_000_000_000;
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
-const ISO_8601: DateTimePrinter = DateTimePrinter::new();
 
 /// One column of one row group.
 pub trait Values: Send {
     /// Adds the next row's cell, which is empty for a null.
     fn push_next(&mut self, cells: &mut Cells) -> Result<()>;
-}
-
-/// What a column's integers or bytes stand for.
-#[derive(Clone, Copy, PartialEq)]
-enum Meaning {
-    Plain,
-    Unsigned,
-    Decimal { scale: usize },
-    Date,
-    Time { unit_ns: i128, is_utc: bool },
-    Timestamp { unit_ns: i128, is_utc: bool },
-    Uuid,
 }
 
 /// `None` for a type that no table has a use for. `writer` is the program that made the file.
@@ -43,7 +27,7 @@ pub fn of(
     writer: &str,
 ) -> Option<Box<dyn Values>> {
     use ColumnReader::*;
-    let meaning = Meaning::of(column, writer)?;
+    let meaning = meaning_of(column, writer)?;
     let unsigned = meaning == Meaning::Unsigned;
     let is_number = meaning == Meaning::Plain && column.max_rep_level() == 0;
     Some(match reader {
@@ -54,10 +38,10 @@ pub fn of(
             cells.push_number(Number::Integer(value));
         }),
         FloatColumnReader(reader) if is_number => {
-            in_batches(reader, column, |&value, cells| push_float(value.into(), cells))
+            in_batches(reader, column, |&value, cells| cells.push_float(value.into()))
         }
         DoubleColumnReader(reader) if is_number => {
-            in_batches(reader, column, |&value, cells| push_float(value, cells))
+            in_batches(reader, column, |&value, cells| cells.push_float(value))
         }
         BoolColumnReader(reader) => {
             batches(reader, column, |&value, text| write!(text, "{value}").ok())
@@ -84,123 +68,39 @@ pub fn of(
     })
 }
 
-impl Meaning {
-    fn of(column: &ColumnDescriptor, writer: &str) -> Option<Self> {
-        use ConvertedType::*;
-        let nanoseconds = |unit: &TimeUnit| match unit {
-            TimeUnit::MILLIS => 1_000_000,
-            TimeUnit::MICROS => 1_000,
-            TimeUnit::NANOS => 1,
-        };
-        // Arrow's times of day have no zone, yet most of its versions mark them all as UTC.
-        let marks_times = !writer.starts_with("parquet-cpp");
-        // The library derives the older, converted type from the logical one where it can.
-        Some(match (column.logical_type_ref(), column.converted_type()) {
-            (Some(LogicalType::Timestamp(of)), _) => {
-                Self::Timestamp { unit_ns: nanoseconds(&of.unit), is_utc: of.is_adjusted_to_u_t_c }
-            }
-            (Some(LogicalType::Time(of)), _) => Self::Time {
-                unit_ns: nanoseconds(&of.unit),
-                is_utc: of.is_adjusted_to_u_t_c && marks_times,
-            },
-            (Some(LogicalType::Uuid), _) => Self::Uuid,
-            (Some(LogicalType::Float16), _) | (_, INTERVAL | BSON) => return None,
-            (_, TIMESTAMP_MILLIS) => Self::Timestamp { unit_ns: 1_000_000, is_utc: true },
-            (_, TIMESTAMP_MICROS) => Self::Timestamp { unit_ns: 1_000, is_utc: true },
-            (_, TIME_MILLIS) => Self::Time { unit_ns: 1_000_000, is_utc: marks_times },
-            (_, TIME_MICROS) => Self::Time { unit_ns: 1_000, is_utc: marks_times },
-            (_, DATE) => Self::Date,
-            (_, DECIMAL) => Self::Decimal { scale: u8::try_from(column.type_scale()).ok()?.into() },
-            (_, UINT_8 | UINT_16 | UINT_32 | UINT_64) => Self::Unsigned,
-            _ => Self::Plain,
-        })
-    }
-
-    fn integer(self, value: i128, text: &mut Vec<u8>) -> Option<()> {
-        let civil = |ns| Some(Offset::UTC.to_datetime(Timestamp::from_nanosecond(ns).ok()?));
-        let is_utc = match self {
-            Self::Decimal { scale: scale @ 1.. } => {
-                let sign = if value < 0 { "-" } else { "" };
-                write!(text, "{sign}{:0width$}", value.unsigned_abs(), width = scale + 1).ok()?;
-                text.insert(text.len() - scale, b'.');
-                false
-            }
-            Self::Date => {
-                ISO_8601.print_date(&civil(value * DAY_NS)?.date(), &mut *text).ok()?;
-                false
-            }
-            Self::Time { unit_ns, is_utc } => {
-                let since_midnight = SignedDuration::from_nanos((value * unit_ns).try_into().ok()?);
-                ISO_8601
-                    .print_time(&Time::MIN.checked_add(since_midnight).ok()?, &mut *text)
-                    .ok()?;
-                is_utc
-            }
-            Self::Timestamp { unit_ns, is_utc } => {
-                ISO_8601.print_datetime(&civil(value * unit_ns)?, &mut *text).ok()?;
-                is_utc
-            }
-            _ => return text.write_all(itoa::Buffer::new().format(value).as_bytes()).ok(),
-        };
-        text.extend(is_utc.then_some(b'Z'));
-        Some(())
-    }
-
-    fn bytes(self, bytes: &[u8], text: &mut Vec<u8>) -> Option<()> {
-        match self {
-            Self::Decimal { scale } => {
-                let sign = -i128::from(*bytes.first()? >> 7);
-                let append = |sum: i128, &byte| Some(sum.checked_mul(256)? | i128::from(byte));
-                match bytes.iter().try_fold(sign, append) {
-                    Some(value) => self.integer(value, text),
-                    None => wide_decimal(bytes, scale, text),
-                }
-            }
-            // Without hyphens, it fits an id.
-            Self::Uuid => write!(text, "{:032x}", u128::from_be_bytes(bytes.try_into().ok()?)).ok(),
-            _ if bytes.len() > MAX_LINE_BYTES || str::from_utf8(bytes).is_err() => None,
-            _ => text.write_all(bytes).ok(),
+fn meaning_of(column: &ColumnDescriptor, writer: &str) -> Option<Meaning> {
+    use ConvertedType::*;
+    let nanoseconds = |unit: &TimeUnit| match unit {
+        TimeUnit::MILLIS => 1_000_000,
+        TimeUnit::MICROS => 1_000,
+        TimeUnit::NANOS => 1,
+    };
+    // Arrow's times of day have no zone, yet most of its versions mark them all as UTC.
+    let marks_times = !writer.starts_with("parquet-cpp");
+    // The library derives the older, converted type from the logical one where it can.
+    Some(match (column.logical_type_ref(), column.converted_type()) {
+        (Some(LogicalType::Timestamp(of)), _) => {
+            Meaning::Timestamp { unit_ns: nanoseconds(&of.unit), is_utc: of.is_adjusted_to_u_t_c }
         }
-    }
-}
-
-/// A decimal of up to 256 bits, in two's complement with its high byte first.
-fn wide_decimal(bytes: &[u8], scale: usize, text: &mut Vec<u8>) -> Option<()> {
-    let is_negative = bytes[0] >= 0x80;
-    let mut magnitude = [0; 32];
-    let magnitude = magnitude.get_mut(..bytes.len())?;
-    let mut carry = is_negative;
-    for (out, &byte) in magnitude.iter_mut().zip(bytes).rev() {
-        (*out, carry) = (if is_negative { !byte } else { byte }).overflowing_add(carry.into());
-    }
-    // Long division by ten gives the digits from the last.
-    let start = text.len();
-    while text.len() - start <= scale || magnitude.iter().any(|byte| *byte != 0) {
-        let mut remainder = 0;
-        for byte in &mut *magnitude {
-            let dividend = remainder << 8 | u16::from(*byte);
-            (*byte, remainder) = ((dividend / 10) as u8, dividend % 10);
-        }
-        text.push(b'0' + remainder as u8);
-    }
-    if scale > 0 {
-        text.insert(start + scale, b'.');
-    }
-    text.extend(is_negative.then_some(b'-'));
-    text[start..].reverse();
-    Some(())
+        (Some(LogicalType::Time(of)), _) => Meaning::Time {
+            unit_ns: nanoseconds(&of.unit),
+            is_utc: of.is_adjusted_to_u_t_c && marks_times,
+        },
+        (Some(LogicalType::Uuid), _) => Meaning::Uuid,
+        (Some(LogicalType::Float16), _) | (_, INTERVAL | BSON) => return None,
+        (_, TIMESTAMP_MILLIS) => Meaning::Timestamp { unit_ns: 1_000_000, is_utc: true },
+        (_, TIMESTAMP_MICROS) => Meaning::Timestamp { unit_ns: 1_000, is_utc: true },
+        (_, TIME_MILLIS) => Meaning::Time { unit_ns: 1_000_000, is_utc: marks_times },
+        (_, TIME_MICROS) => Meaning::Time { unit_ns: 1_000, is_utc: marks_times },
+        (_, DATE) => Meaning::Date,
+        (_, DECIMAL) => Meaning::Decimal { scale: u8::try_from(column.type_scale()).ok()?.into() },
+        (_, UINT_8 | UINT_16 | UINT_32 | UINT_64) => Meaning::Unsigned,
+        _ => Meaning::Plain,
+    })
 }
 
 fn float(value: f64, text: &mut Vec<u8>) -> Option<()> {
     text.write_all(ryu::Buffer::new().format(value).as_bytes()).ok()
-}
-
-#[inline]
-fn push_float(value: f64, cells: &mut Cells) {
-    match value.is_finite() {
-        true => cells.push_number(Number::Finite(value)),
-        false => cells.push(ryu::Buffer::new().format(value).as_bytes()),
-    }
 }
 
 /// Spark's timestamp: the nanoseconds of a day in UTC, then that day.

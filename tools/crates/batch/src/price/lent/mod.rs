@@ -1,0 +1,236 @@
+//! Values a table in the caller's memory, into columns that the caller lends, on many cores.
+//!
+//! Every row keeps its place. [Plain](plain) rows go straight to the pricer, and the others through
+//! the reader of files, which judges them and has the words for what is wrong.
+
+mod plain;
+mod spread;
+
+use super::Job;
+use super::answers::{self, Answer};
+use super::columns::Columns;
+use super::quotes::{self, Quote};
+use crate::valuer::{Case, Valuer};
+use anyhow::{Context, Result};
+use plain::Plain;
+use spread::{block_rows, spread};
+use std::cell::RefCell;
+use std::num::NonZeroUsize;
+use std::sync::Mutex;
+use tickgate_config::notify;
+use tickgate_core::pricing::{Method, Pricer, Problem, SimdLevel, StandardPricer, Valuation};
+use tickgate_core::record::{ABSENT, Status};
+use tickgate_core::tg::Columns as Groups;
+use tickgate_data::input::{column, is_beyond_doubt, table::Table};
+use tickgate_data::loan::{self, Recall};
+use tickgate_data::output::{Cell, Column, Type};
+
+/// So many go to the pricer at a time, and stay in the first cache.
+const BATCH_ROWS: usize = 128;
+/// So many are read before they are priced.
+const READ_ROWS: usize = 1 << 16;
+
+/// The answers to a table.
+pub struct Priced<C> {
+    /// What the input's columns are called beside the answers.
+    pub echoed: Vec<String>,
+    /// The one of text is the status, and each other has its `numbers`.
+    pub added: Vec<Column<'static>>,
+    /// An absent one is NaN.
+    pub numbers: Vec<C>,
+    pub statuses: Vec<Status>,
+}
+
+/// Some rows of the answers, from `first` on.
+struct Block<'o> {
+    first: usize,
+    numbers: Vec<&'o mut [f64]>,
+    statuses: &'o mut [Status],
+}
+
+/// All that a thread needs to price.
+struct Work {
+    method: Method,
+    simd: SimdLevel,
+    threads: NonZeroUsize,
+    /// Those that are numbers.
+    answers: Vec<Answer>,
+    recall: Recall,
+}
+
+/// Values the table that is lent as the job's file. `column_of` makes room for so many numbers.
+pub fn price<C: AsMut<[f64]>>(
+    job: &Job,
+    threads: NonZeroUsize,
+    column_of: impl Fn(usize) -> std::io::Result<C>,
+) -> Result<Priced<C>> {
+    let lent = loan::input(&job.file).context("no table is lent")?;
+    let (method, terms) = (job.pricing.method(), job.terms.load(&job.input)?);
+    let mut input = Table::open(&job.file, &job.input.for_table(column::OF_OPTIONS))?;
+    let mut columns = Columns::find(&input, &job.input, &method, &terms)?;
+    input.begin()?;
+    job.input.require_all_fitted()?;
+
+    let (rows, output) = (lent.row_count(), columns.of_output());
+    let echoed = output[..lent.names().len()].iter().map(|it| it.name.to_owned()).collect();
+    let added = columns.added().to_vec();
+    let numbers = added.iter().filter(|it| it.holds == Type::Number).map(|_| column_of(rows));
+    let mut numbers = numbers.collect::<Result<Vec<_>, _>>()?;
+    let mut statuses = vec![Status::Invalid; rows];
+    let mut all = Block {
+        first: 0,
+        numbers: numbers.iter_mut().map(AsMut::as_mut).collect(),
+        statuses: &mut statuses,
+    };
+    let answers = columns.answers.iter().copied().filter(|it| it.column.holds == Type::Number);
+    let (simd, recall) = (job.simd.level()?, Recall::current());
+    let work = Work { method, simd, threads, answers: answers.collect(), recall };
+
+    let has_more = match Plain::find(&input, &*lent, &job.input, &terms) {
+        Some(plain) => {
+            let others = work.plain_rows(&plain, &mut all)?;
+            // The reader judges a row by those before it, for which one plain row stands.
+            let first_plain = (0..).zip(&others).take_while(|(nth, row)| nth == *row).count();
+            let (before, after) = others.split_at(first_plain);
+            let witness = Some(first_plain).filter(|row| *row < rows);
+            input.read_only([before, witness.as_slice(), after].concat().into_iter());
+            !others.is_empty()
+        }
+        None => {
+            all.numbers.iter_mut().for_each(|numbers| numbers.fill(ABSENT));
+            true
+        }
+    };
+    if has_more {
+        job.input.doubting(|| work.read_rows(&mut input, &mut columns, &mut all))?;
+        terms.doubt_unused_dividends(&job.input)?;
+    }
+    if let Some(skipped) = input.into_bad_rows().summary() {
+        notify!(Warning, "{skipped}. Such rows stay, as `invalid`");
+    }
+    Ok(Priced { echoed, added, numbers, statuses })
+}
+
+/// The answers to one option by their names, unless a table would have a doubt about it.
+pub fn price_one(
+    problem: &Problem<'_>,
+    method: &Method,
+) -> Option<impl Iterator<Item = (&'static str, Cell<'static>)> + use<>> {
+    thread_local! {
+        static SCRATCH: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
+    }
+    is_beyond_doubt(problem).then(|| {
+        let mut valuation = [Valuation::refused(Status::Invalid)];
+        SCRATCH.with_borrow_mut(|scratch| {
+            scratch.resize(scratch.len().max(StandardPricer::scratch_len(method)), 0.0);
+            let mut pricer = StandardPricer::new(*method, tickgate_linux::simd::best(), scratch);
+            pricer.price(&[*problem], &mut valuation);
+        });
+        let implied = problem.market_price.map_or(Groups::NONE, |_| Groups::IMPLIED_VOL);
+        let answers = answers::of(method.columns() | implied).into_iter();
+        answers.map(move |answer| (answer.column.name, (answer.cell)(&valuation[0])))
+    })
+}
+
+impl Work {
+    /// Answers the plain rows, and lists the others.
+    fn plain_rows(&self, plain: &Plain, all: &mut Block) -> Result<Vec<usize>> {
+        let others = Mutex::new(Vec::new());
+        let blocks = all.split(block_rows(all.statuses.len(), self.threads));
+        spread(blocks, self.threads, |blocks| {
+            let mut scratch = vec![0.0; StandardPricer::scratch_len(&self.method)];
+            let mut pricer = StandardPricer::new(self.method, self.simd, &mut scratch);
+            let mut valuations = [Valuation::refused(Status::Invalid); BATCH_ROWS];
+            let (mut batch, mut left) = (plain::Batch::default(), Vec::new());
+            for mut block in blocks {
+                for start in (0..block.statuses.len()).step_by(BATCH_ROWS) {
+                    self.recall.check()?;
+                    let (first, count) = (block.first + start, block.statuses.len() - start);
+                    let problems =
+                        batch.load(plain, first..first + count.min(BATCH_ROWS), &mut left);
+                    let valuations = &mut valuations[..problems.len()];
+                    pricer.price(problems, valuations);
+                    block.put(start, &self.answers, valuations);
+                }
+            }
+            others.lock().expect("nothing panics under this lock").append(&mut left);
+            Ok(())
+        })?;
+        let mut others = others.into_inner().expect("as above");
+        others.sort_unstable();
+        Ok(others)
+    }
+
+    /// Answers the rows that `input` gives.
+    fn read_rows(&self, input: &mut Table, columns: &mut Columns, all: &mut Block) -> Result<()> {
+        let mut has_more = true;
+        while has_more {
+            let (mut cases, mut quotes) = (Vec::new(), Vec::new());
+            while has_more && cases.len() < READ_ROWS {
+                let read = input.next_row(|row| {
+                    columns.rows_read = row.line() - 1;
+                    match columns.quoted_case(row) {
+                        // Frames in memory often lack some numbers, and the status says so.
+                        Err(_) if columns.has_gap(row) => Ok(None),
+                        case => case.map(Some),
+                    }
+                })?;
+                has_more = read.is_some();
+                if let Some((case, quote)) = read.flatten() {
+                    cases.push(case);
+                    quotes.extend(quote);
+                }
+            }
+            for (case, (valuation, sides)) in cases.iter().zip(self.value(&cases, &quotes)?) {
+                let row = case.problem.position as usize;
+                all.put(row, &self.answers, &[valuation]);
+                let side_columns = all.numbers[self.answers.len()..].iter_mut();
+                side_columns.zip(sides).for_each(|(column, vol)| column[row] = vol);
+            }
+        }
+        Ok(())
+    }
+
+    /// Each case's valuation, and what its quote's sides imply if there are `quotes`.
+    fn value(&self, cases: &[Case], quotes: &[Quote]) -> Result<Vec<(Valuation, [f64; 2])>> {
+        let mut values = vec![(Valuation::refused(Status::Invalid), [ABSENT; 2]); cases.len()];
+        let rows = block_rows(cases.len(), self.threads).min(2 * BATCH_ROWS);
+        let blocks = cases.chunks(rows).zip(values.chunks_mut(rows)).zip((0..).step_by(rows));
+        spread(blocks, self.threads, |blocks| {
+            let mut valuer = Valuer::new(self.method, self.simd);
+            let mut side_valuer = Valuer::new(Method { greeks: false, ..self.method }, self.simd);
+            for ((cases, values), first) in blocks {
+                self.recall.check()?;
+                let quotes = quotes.get(first..).unwrap_or_default();
+                let sides = quotes::side_vols(cases, quotes, &mut side_valuer);
+                values.iter_mut().zip(valuer.value(cases)).for_each(|(it, value)| it.0 = value);
+                values.iter_mut().zip(sides).for_each(|(it, sides)| it.1 = sides);
+            }
+            Ok(())
+        })?;
+        Ok(values)
+    }
+}
+
+impl Block<'_> {
+    fn split(&mut self, rows: usize) -> impl Iterator<Item = Block<'_>> + Send {
+        let mut numbers = Vec::from_iter(self.numbers.iter_mut().map(|it| it.chunks_mut(rows)));
+        let firsts = (self.first..).step_by(rows);
+        self.statuses.chunks_mut(rows).zip(firsts).map(move |(statuses, first)| Block {
+            first,
+            numbers: numbers.iter_mut().filter_map(Iterator::next).collect(),
+            statuses,
+        })
+    }
+
+    fn put(&mut self, start: usize, answers: &[Answer], valuations: &[Valuation]) {
+        for (answer, numbers) in answers.iter().zip(&mut self.numbers) {
+            for (number, valuation) in numbers[start..].iter_mut().zip(valuations) {
+                *number = if let Cell::Number(it) = (answer.cell)(valuation) { it } else { ABSENT };
+            }
+        }
+        for (status, valuation) in self.statuses[start..].iter_mut().zip(valuations) {
+            *status = valuation.status;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Rows that state their terms outright, in numbers that raise no doubt. A reader could only copy
+//! them, so they are copied a column at a time.
+
+use super::super::terms::PriceTerms;
+use std::ops::Range;
+use tickgate_core::pricing::Problem;
+use tickgate_core::record::{ABSENT, Right, Style, present};
+use tickgate_core::terms::Terms;
+use tickgate_data::input::table::{Table, right_named, style_named};
+use tickgate_data::input::{InputOptions, column, is_beyond_doubt};
+use tickgate_data::loan::{Lent, Meaning, Value};
+
+const NUMBERS: [column::Names; 7] = [
+    column::SPOT,
+    column::STRIKE,
+    column::YEARS,
+    column::RATE,
+    column::DIVIDEND_YIELD,
+    column::VOL,
+    column::MARKET_PRICE,
+];
+/// These are the words, or say nothing to a plain row.
+const OTHERS: [column::Names; 4] =
+    [column::TYPE, column::STYLE, column::EXERCISES_PER_YEAR, column::TS];
+/// Stands for a row that is not plain. The pricer refuses it.
+const LEFT: Problem<'static> = Problem::european(Right::Call, ABSENT, ABSENT, ABSENT, ABSENT);
+
+/// The columns of a table whose rows may be plain.
+pub struct Plain<'t> {
+    table: &'t dyn Lent,
+    right: usize,
+    style: Option<usize>,
+    numbers: [Option<usize>; NUMBERS.len()],
+    /// For rows without a rate.
+    terms: Terms<'t>,
+}
+
+impl<'t> Plain<'t> {
+    /// `input` reads `table`, and has found its columns.
+    pub fn find(
+        input: &Table,
+        table: &'t dyn Lent,
+        options: &InputOptions,
+        terms: &'t PriceTerms,
+    ) -> Option<Self> {
+        let served = input.served();
+        let is_known = |name: &str| NUMBERS.iter().chain(&OTHERS).any(|names| names[0] == name);
+        let is_plain = served.iter().all(|(at, name)| at.0 < table.names().len() && is_known(name))
+            && options.scales.is_empty()
+            && !terms.has_dividends()
+            && !terms.counts_trading_time();
+        let place = |names: column::Names| Some(served.iter().find(|it| it.1 == names[0])?.0.0);
+        is_plain.then_some(Self {
+            table,
+            right: place(column::TYPE)?,
+            style: place(column::STYLE),
+            numbers: NUMBERS.map(place),
+            terms: Terms { curve: terms.fixed_curve(), ..Terms::NONE },
+        })
+    }
+}
+
+/// One thread's room for some rows.
+#[derive(Default)]
+pub struct Batch {
+    rights: Words<Right>,
+    styles: Words<Style>,
+    numbers: [Vec<f64>; NUMBERS.len()],
+    /// Whether each row has only numbers where numbers belong.
+    is_numeric: Vec<bool>,
+    problems: Vec<Problem<'static>>,
+}
+
+impl Batch {
+    /// A problem for each of `rows`. Those that are not plain are added to `left`.
+    pub fn load(
+        &mut self,
+        plain: &Plain,
+        rows: Range<usize>,
+        left: &mut Vec<usize>,
+    ) -> &[Problem<'static>] {
+        let (table, count) = (plain.table, rows.len());
+        self.rights.load(table, Some(plain.right), rows.clone(), right_named, None);
+        self.styles.load(table, plain.style, rows.clone(), style_named, Some(Style::European));
+        self.is_numeric.clear();
+        self.is_numeric.resize(count, true);
+        let mut copies = self.numbers.iter_mut();
+        let [spot, strike, years, rate, dividend_yield, vol, market_price] =
+            plain.numbers.map(|column| {
+                let copy = copies.next().expect("each column has one");
+                &floats(table, column, rows.clone(), copy, &mut self.is_numeric)[..count]
+            });
+
+        self.problems.clear();
+        self.problems.extend((0..count).map(|at| {
+            let problem = || {
+                let (right, style) = self.rights.found[at].zip(self.styles.found[at])?;
+                let rate = match present(rate[at]) {
+                    None if !plain.terms.curve.is_empty() => plain.terms.rate(years[at])?,
+                    // Without the column, the reader says what to give.
+                    None if plain.numbers[3].is_none() => return None,
+                    _ => rate[at],
+                };
+                let problem = Problem {
+                    style,
+                    dividend_yield: present(dividend_yield[at]).unwrap_or(0.0),
+                    vol: present(vol[at]),
+                    market_price: present(market_price[at]),
+                    position: (rows.start + at) as u64,
+                    ..Problem::european(right, spot[at], strike[at], years[at], rate)
+                };
+                // A vendor writes zero for a volatility that it lacks.
+                let is_plain = self.is_numeric[at] && vol[at] != 0.0 && is_beyond_doubt(&problem);
+                is_plain.then_some(problem)
+            };
+            problem().unwrap_or_else(|| {
+                left.push(rows.start + at);
+                LEFT
+            })
+        }));
+        &self.problems
+    }
+}
+
+/// A column's cells, in `copy` unless they are floats already.
+fn floats<'a>(
+    table: &'a dyn Lent,
+    column: Option<usize>,
+    rows: Range<usize>,
+    copy: &'a mut Vec<f64>,
+    is_numeric: &mut [bool],
+) -> &'a [f64] {
+    let Some(column) = column else {
+        copy.resize(rows.len(), ABSENT);
+        return copy;
+    };
+    table.floats(column, rows.clone()).unwrap_or_else(|| {
+        copy.clear();
+        table.read(column, rows, &mut |value| {
+            copy.push(match value {
+                Value::Number(number) => number,
+                Value::Integer(integer, Meaning::Plain) => integer as f64,
+                Value::Absent => ABSENT,
+                _ => {
+                    is_numeric[copy.len()] = false;
+                    ABSENT
+                }
+            })
+        });
+        copy
+    })
+}
+
+/// What a column's words name.
+struct Words<T> {
+    found: Vec<Option<T>>,
+}
+
+impl<T> Default for Words<T> {
+    fn default() -> Self {
+        Self { found: Vec::new() }
+    }
+}
+
+impl<T: Copy> Words<T> {
+    fn load(
+        &mut self,
+        table: &dyn Lent,
+        column: Option<usize>,
+        rows: Range<usize>,
+        named: impl Fn(&str) -> Option<T>,
+        usual: Option<T>,
+    ) {
+        self.found.clear();
+        let Some(column) = column else { return self.found.resize(rows.len(), usual) };
+        table.read(column, rows, &mut |value| {
+            self.found.push(match value {
+                Value::Text(word) => named(word),
+                Value::Absent => usual,
+                _ => None,
+            })
+        });
+    }
+}
