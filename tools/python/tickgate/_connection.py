@@ -1,0 +1,124 @@
+"""One connection that speaks a service's lines."""
+
+import csv
+import socket
+
+from ._native import Frame, read_replies
+
+# Fewer than a service owes a client before it reads no more from it.
+ROWS_AT_ONCE = 512
+# Its reply shows that every line before it has been answered, though some get no reply.
+LAST_LINE = b"!name python"
+SUMS = b"#risk,"
+
+
+def quoted(text: str) -> str:
+    return '"{}"'.format(text.replace('"', '""'))
+
+
+class Connection:
+    def __init__(self, address: str, token: str | None, timeout: float) -> None:
+        self._socket, self._timeout = _connect(address, timeout), timeout
+        self._unread, self._sent = bytearray(), 0
+        self.is_closed = False
+        try:
+            self._header, *_ = self._exchange([] if token is None else [f"!token {token}".encode()])
+        except ValueError as error:
+            self.close()
+            raise PermissionError(f"{address}: {error}") from None
+
+    def command(self, line: str) -> list[bytes]:
+        """The lines that come before its `#ok`."""
+        return self._exchange([line.encode()], is_command=True)
+
+    def send_rows(self, rows: Frame, verb: bytes = b"") -> list[bytes]:
+        """Sends a header and then each row after `verb`, and gives the results that come."""
+        header, results = ",".join(map(quoted, rows.names)).encode(), []
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            lines = [verb + line for line in rows.lines(start, start + ROWS_AT_ONCE)]
+            results += self._exchange([header, *lines], first_row=start + 1)
+        return results
+
+    def listen(self, timeout: float) -> list[bytes]:
+        """The lines that have come, after waiting up to `timeout` for the first."""
+        try:
+            while b"\n" not in self._unread:
+                self._receive(timeout)
+        except (TimeoutError, BlockingIOError):
+            return []
+        *lines, rest = bytes(self._unread).split(b"\n")
+        self._unread = bytearray(rest)
+        return lines
+
+    def results(self, lines: list[bytes]) -> Frame:
+        rows = (line for line in lines if not line.startswith(b"#"))
+        return read_replies(self._header.decode(), b"\n".join(rows))
+
+    def sums(self, lines: list[bytes]) -> Frame:
+        rows = (line.removeprefix(SUMS) for line in lines if line.startswith(SUMS))
+        return read_replies(None, b"\n".join(rows))
+
+    def close(self) -> None:
+        self._socket.close()
+        self.is_closed = True
+
+    def _exchange(
+        self, lines: list[bytes], is_command: bool = False, first_row: int | None = None
+    ) -> list[bytes]:
+        if any(b"\n" in line or b"\r" in line for line in lines):
+            raise ValueError("a name or a value cannot span lines")
+        lines = lines if is_command else [*lines, LAST_LINE]
+        first, self._sent = self._sent + 1, self._sent + len(lines)
+        others, errors, number = [], [], None
+        try:
+            self._socket.settimeout(self._timeout)
+            self._socket.sendall(b"\n".join([*lines, b""]))
+            while number != self._sent:
+                line = self._line()
+                if not line.startswith((b"#ok,", b"#error,")):
+                    others.append(line)
+                    continue
+                _, place, *cause = next(csv.reader([line.decode()]))
+                number = int(place)
+                errors += [(number - first, text) for text in cause]
+        except BaseException as error:
+            self.close()
+            # A service says why it hangs up.
+            if not (errors and isinstance(error, ConnectionError)):
+                raise
+        for place, text in errors[:1]:
+            row = f"row {first_row + place - 1}: " if first_row and place > 0 else ""
+            more = f" ({len(errors)} lines were refused)" if row and len(errors) > 1 else ""
+            raise (ConnectionError if place < 0 else ValueError)(f"{row}{text}{more}")
+        return others
+
+    def _line(self) -> bytes:
+        while (end := self._unread.find(b"\n")) < 0:
+            self._receive(self._timeout)
+        line = bytes(self._unread[:end])
+        del self._unread[: end + 1]
+        return line
+
+    def _receive(self, timeout: float) -> None:
+        self._socket.settimeout(timeout)
+        received = self._socket.recv(1 << 18)
+        if not received:
+            raise ConnectionError("the service has hung up")
+        self._unread += received
+
+
+def _connect(address: str, timeout: float) -> socket.socket:
+    host, colon, port = address.rpartition(":")
+    try:
+        if "/" not in address and port.isdecimal():
+            place = host.strip("[]") if colon and host else "127.0.0.1", int(port)
+            connection = socket.create_connection(place, timeout)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return connection
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(timeout)
+            connection.connect(address)
+            return connection.dup()
+    except OSError as error:
+        error.add_note(f"No service answers at {address}.")
+        raise

@@ -1,0 +1,81 @@
+"""Keywords as the words of a command line."""
+
+import datetime
+import difflib
+import functools
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._columns import frame_of, is_path, spell
+
+flags_of = functools.cache(_native.flags)
+
+
+def flag_name(keyword: str) -> str:
+    return keyword.rstrip("_").replace("_", "-")
+
+
+class Words:
+    """A command's flags, and the tables that stand among them for files."""
+
+    def __init__(self, command: str, keywords: Mapping[str, Any]) -> None:
+        self.words: list[str] = []
+        self.tables: dict[str, _native.Frame] = {}
+        known = flags_of(command)
+        for keyword, value in keywords.items():
+            flag = flag_name(keyword)
+            if flag not in known:
+                near = difflib.get_close_matches(flag, known, 1)
+                hint = "".join(f"; is it {it.replace('-', '_')}?" for it in near)
+                raise TypeError(f"{keyword!r} is not a keyword here{hint}")
+            if value is None or value is False or value is np.False_:
+                continue
+            if known[flag] is None and (value is True or value is np.True_):
+                self.words.append(f"--{flag}")
+            else:
+                values = self.paths(keyword, value) if known[flag] == "FILE" else _texts(value)
+                self.words += [f"--{flag}={text}" for text in values]
+
+    def paths(self, name: str, sources: Any) -> list[str]:
+        """One for each path or table. Messages call a table `<name>`."""
+        if isinstance(sources, list | tuple):
+            each = (self.paths(f"{name}[{nth}]", source) for nth, source in enumerate(sources))
+            return [path for paths in each for path in paths]
+        if is_path(sources):
+            return [os.fspath(sources)]
+        try:
+            self.tables[f"<{name}>"] = frame_of(sources, {})[0]
+        except (TypeError, ValueError) as error:
+            error.add_note(f"It was given as {name}.")
+            raise
+        return [f"<{name}>"]
+
+    def end_with(self, operands: Iterable[str]) -> list[str]:
+        return [*self.words, "--", *operands]
+
+
+def text_of(value: Any) -> str:
+    """One value, as a flag takes it."""
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        # One of pandas has nanoseconds of its own.
+        exact = value.to_numpy() if hasattr(value, "to_numpy") else np.timedelta64(value)
+        return f"{exact // np.timedelta64(1, 'ns')}ns"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return os.fspath(value) if is_path(value) else spell(value) or "NaN"
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{name}={text_of(it)}" for name, it in value.items()]
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [text_of(value)]
+    # No flag at all would mean every symbol, or the usual shocks.
+    texts = [text_of(it) for it in value]
+    if not texts:
+        raise ValueError("a keyword has an empty list: give it a value, or leave it out")
+    return texts
