@@ -86,9 +86,11 @@ def secure(folder: Path, port: int) -> ssl.SSLSocket:
 
 def answers_outlast_a_half_close(tunnel: int) -> None:
     strikes = [str(strike) for strike in range(1, 1001)]
-    command = [sys.executable, f"{DOCS}/examples/client.py", str(tunnel), "ALFA", *strikes]
-    done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=PATIENCE_S)
-    answers = csv.DictReader(done.stdout.splitlines())
+    rows = [f"ALFA,call,{strike},0.25,0.04\n" for strike in strikes]
+    with plain(tunnel) as client, client.makefile(encoding="utf-8") as lines:
+        client.sendall("".join(["symbol,type,strike,years,rate\n", *rows]).encode())
+        client.shutdown(socket.SHUT_WR)
+        answers = list(csv.DictReader(lines))
     assert [row["strike"] for row in answers] == [f"{strike}.0" for strike in strikes]
 
 

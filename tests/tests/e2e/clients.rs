@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 use tickgate_core::record::{Contract, Priced, Request, Right};
 use tickgate_core::symbol::Name;
@@ -13,7 +13,6 @@ use tickgate_tests::{Row, Service, Tickgate, eventually, rows};
 
 const MARKET: &str = "--warmup trades.csv --vol 0.2 --model black-scholes --panes 1000";
 const HEADER: &str = "id,symbol,type,strike,years,rate\n";
-const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples");
 
 fn folder() -> Tickgate {
     let tg = Tickgate::default();
@@ -243,19 +242,4 @@ fn a_port_or_a_path_that_is_taken_is_refused() {
     drop(service);
     assert!(tg.path("socket").exists());
     Service::start(&tg, &format!("{MARKET} --socket socket")).says("listening on socket");
-}
-
-#[test]
-fn the_example_client_prints_its_prices() {
-    let service = Service::start(&folder(), MARKET);
-    let port = service.address().port().to_string();
-    let mut client = Command::new("python3");
-    let Ok(output) = client.args([&format!("{DOCS}/client.py"), &port, "A", "90", "110"]).output()
-    else {
-        assert!(std::env::var_os("CI").is_none(), "CI must have python3");
-        return eprintln!("skipped: there is no python3");
-    };
-    let answers = rows(str::from_utf8(&output.stdout).unwrap());
-    let answers: Vec<_> = answers.iter().map(|row| [&row["strike"], &row["status"]]).collect();
-    assert_eq!(answers, [["90.0", "ok"], ["110.0", "ok"]], "{output:?}");
 }

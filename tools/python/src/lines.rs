@@ -26,10 +26,10 @@ pub fn sums_columns() -> Vec<Column<'static>> {
     groups.into_iter().flat_map(group).collect()
 }
 
-/// Every cell is quoted, so that none can start a command.
+/// With its end. All text is quoted, so that none can start a command.
 pub fn spell_row(frame: &Frame, row: usize) -> PyResult<Vec<u8>> {
     let mut line =
-        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(vec![]);
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(vec![]);
     for (column, name) in frame.names.iter().enumerate() {
         let mut text = Vec::new();
         frame.read(column, row..row + 1, &mut |value| {
@@ -44,6 +44,7 @@ pub fn spell_row(frame: &Frame, row: usize) -> PyResult<Vec<u8>> {
         }
         line.write_field(text).map_err(raised)?;
     }
+    line.write_record(None::<&[u8]>).map_err(raised)?;
     line.into_inner().map_err(|error| raised(error.into_error()))
 }
 

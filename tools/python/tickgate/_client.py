@@ -6,10 +6,10 @@ import time
 from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
-from ._columns import Contract, Fill, Tabular, frame_of, require_known
+from ._columns import Contract, Fill, Tabular, frame_of
 from ._connection import Connection, quoted
 from ._engine import curve_text, vol_text
-from ._flags import text_of
+from ._flags import require_known, text_of
 from ._messages import warn
 from ._native import Frame, SharedMemory
 from ._table import Table
@@ -148,5 +148,5 @@ class Client:
 
 
 def _rows(table: Any, columns: Mapping[str, Any], kind: type) -> Frame:
-    require_known(columns, kind)
+    require_known(columns, kind.__annotations__)
     return frame_of(table, columns)[0]

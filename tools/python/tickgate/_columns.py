@@ -59,12 +59,6 @@ class Fill(Contract, total=False):
     fill_id: Cells
 
 
-def require_known(columns: Mapping[str, object], kind: type) -> None:
-    """A table's other columns are ignored, but a keyword's would be a slip of the hand."""
-    for name in columns.keys() - kind.__annotations__.keys():
-        raise TypeError(f"{name!r} is not among the columns: {', '.join(kind.__annotations__)}")
-
-
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 

@@ -34,8 +34,11 @@ class Connection:
     def send_rows(self, rows: Frame, verb: bytes = b"") -> list[bytes]:
         """Sends a header and then each row after `verb`, and gives the results that come."""
         header, results = ",".join(map(quoted, rows.names)).encode(), []
+        if verb:
+            # Under a line that is no header, the rows would be read by an earlier one.
+            self._exchange([header])
         for start in range(0, len(rows), ROWS_AT_ONCE):
-            lines = [verb + line for line in rows.lines(start, start + ROWS_AT_ONCE)]
+            lines = [verb + line[:-1] for line in rows.lines(start, start + ROWS_AT_ONCE)]
             results += self._exchange([header, *lines], first_row=start + 1)
         return results
 
@@ -78,8 +81,8 @@ class Connection:
                 if not line.startswith((b"#ok,", b"#error,")):
                     others.append(line)
                     continue
-                _, place, *cause = next(csv.reader([line.decode()]))
-                number = int(place)
+                _, written, *cause = next(csv.reader([line.decode()]))
+                number = int(written)
                 errors += [(number - first, text) for text in cause]
         except BaseException as error:
             self.close()

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 from . import _native
-from ._columns import Contract, Fill, Option, Source, frame_of, is_path, require_known
-from ._flags import Words, text_of
+from ._columns import Contract, Fill, Option, Source, frame_of, is_path
+from ._flags import Words, require_known, text_of
 from ._jobs import Market
 from ._table import Table
 
@@ -137,7 +137,7 @@ def curve_text(curve: Mapping[float, float]) -> str:
 def _source(
     table: Any, columns: Mapping[str, Any], kind: type
 ) -> tuple[str, dict[str, _native.Frame]]:
-    require_known(columns, kind)
+    require_known(columns, kind.__annotations__)
     if not is_path(table):
         return "<options>", {"<options>": frame_of(table, columns)[0]}
     if columns:

@@ -4,7 +4,7 @@ import datetime
 import difflib
 import functools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,19 +19,26 @@ def flag_name(keyword: str) -> str:
     return keyword.rstrip("_").replace("_", "-")
 
 
+def require_known(keywords: Iterable[str], columns: Collection[str], command: str = "") -> None:
+    """Refuses a keyword that is neither one of `columns` nor a flag of `command`."""
+    flags = flags_of(command) if command else {}
+    for keyword in keywords:
+        if keyword not in columns and flag_name(keyword) not in flags:
+            names = [*columns, *(flag.replace("-", "_") for flag in flags)]
+            hint = "".join(f"; is it {it}?" for it in difflib.get_close_matches(keyword, names, 1))
+            raise TypeError(f"{keyword!r} is not a keyword here{hint}")
+
+
 class Words:
     """A command's flags, and the tables that stand among them for files."""
 
     def __init__(self, command: str, keywords: Mapping[str, Any]) -> None:
         self.words: list[str] = []
         self.tables: dict[str, _native.Frame] = {}
+        require_known(keywords, [], command)
         known = flags_of(command)
         for keyword, value in keywords.items():
             flag = flag_name(keyword)
-            if flag not in known:
-                near = difflib.get_close_matches(flag, known, 1)
-                hint = "".join(f"; is it {it.replace('-', '_')}?" for it in near)
-                raise TypeError(f"{keyword!r} is not a keyword here{hint}")
             if value is None or value is False or value is np.False_:
                 continue
             if known[flag] is None and (value is True or value is np.True_):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._columns import Cells, Source, frame_of, is_path, is_table
-from ._flags import Words, text_of
+from ._flags import Words, require_known, text_of
 from ._jobs import OUTPUT, finish, start
 from ._native import Frame, price_one, price_table
 from ._table import Table
@@ -49,14 +49,14 @@ def price(
     `market_price`, or a `bid` and an `ask`, `implied_vol`. A row in memory always keeps its
     place: if it has no price, its status says why. It takes all cores, or up to `threads`.
     """
+    if threads is not None and threads < 1:
+        raise ValueError(f"threads is {threads}, and must be 1 or more")
     if table is None and dividends is None and not more and model == "black-scholes":
         one = price_one(
             type, style, spot, strike, years, rate, dividend_yield, vol, market_price, bool(greeks)
         )
         if one is not None:
             return Table(one)
-    if threads is not None and threads < 1:
-        raise ValueError(f"threads is {threads}, and must be 1 or more")
 
     columns = {
         "type": type,
@@ -68,6 +68,7 @@ def price(
         "market_price": market_price,
         **{name: more.pop(name, None) for name in RARER_COLUMNS},
     }
+    require_known(more, [*columns, "rate", "vol", "threads"], "price")
     flags = {"greeks": bool(greeks), "model": model, **more}
     # These are both columns and flags.
     (flags if table is not None and np.isscalar(rate) else columns)["rate"] = rate

@@ -22,6 +22,8 @@ class Table:
 
     __slots__ = ("_arrays", "_frame", "_shape", "also", "notes")
 
+    _frame: Frame | None
+    _arrays: dict[str, Any]
     notes: Sequence[str]
     """All that the command would have said: what it read, what it dropped, and its warnings."""
     also: Mapping[str, "Table"]
