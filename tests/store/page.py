@@ -224,6 +224,14 @@ def sees_results(user: User, url: str) -> None:
     user.look("no-chart")
 
 
+def outruns_the_server(user: User, url: str) -> None:
+    """Run is pressed before the clicks have been answered, and must still take them all."""
+    user.page.goto(url)
+    buttons = user.page.get_by_role("button", name=re.compile("^(ALFA|BRAVO|Run)$"))
+    buttons.evaluate_all("all => all.forEach(button => button.click())")
+    expect(user.page.locator(".facts").first).to_contain_text("ALFA, BRAVO")
+
+
 def follows_the_tasks(user: User, url: str) -> None:
     """One window lists them while another starts one and cancels it."""
     user.page.goto(url)
@@ -248,6 +256,9 @@ def follows_the_tasks(user: User, url: str) -> None:
     expect(user.field("window")).to_be_focused()
     expect(user.field("window")).to_have_value("45")
     user.look("home")
+    for is_offline in (True, False):
+        user.page.context.set_offline(is_offline)
+        expect(user.page.get_by_text("No answer")).to_be_visible(visible=is_offline)
 
 
 def needs_no_script(browser: Browser, url: str) -> None:
@@ -286,6 +297,7 @@ def main(tickgate: str, pictures: str | None = None) -> None:
                 # Each look is at both widths, so the rest is done once.
                 if width == WIDTHS[-1]:
                     sees_results(user, url)
+                    outruns_the_server(user, url)
                     follows_the_tasks(user, url)
                     cannot_be_made_to_post(user, url)
                 watch.check("127.0.0.1")

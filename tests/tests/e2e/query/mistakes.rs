@@ -99,7 +99,7 @@ fn a_setting_keeps_to_its_kind_and_range() {
         let command = format!("query x.toml --market t.csv --set factor={value}");
         match outcome {
             Ok(x) => assert_eq!(tg.table(&command)[0]["x"], x, "{setting}"),
-            Err(cause) => _ = tg.fails(&command, 2, &[cause]),
+            Err(cause) => tg.fails(&command, 2, &[cause]),
         }
     }
     let untyped = with_factor("0.05").ok("query x.toml --market t.csv --set factor=5m");
