@@ -11,6 +11,9 @@ use std::time::Duration;
 pub type Request = oxhttp::model::Request<Body>;
 pub type Response = oxhttp::model::Response<Body>;
 
+/// The module that pages' scripts import, as `/patch.js`.
+pub const PATCH: &str = include_str!("patch.js");
+
 const MAX_BODY_BYTES: u64 = 64 << 10;
 /// A larger file is sent in chunks, and is never in memory.
 const MAX_WHOLE_BYTES: u64 = 1 << 20;
@@ -78,6 +81,10 @@ pub fn text(status: StatusCode, message: impl Display) -> Response {
 
 pub fn html(status: StatusCode, page: String) -> Response {
     reply(status, "text/html; charset=utf-8", page)
+}
+
+pub fn script(module: &'static str) -> Response {
+    reply(StatusCode::OK, "text/javascript; charset=utf-8", module)
 }
 
 pub fn file(media_type: &'static str, mut file: File) -> io::Result<Response> {

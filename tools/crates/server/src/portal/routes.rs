@@ -69,9 +69,8 @@ impl Portal {
                 Some(form) => Ok(http::see_other(&draft::address(&form))),
                 None => self.home(StatusCode::OK, &form, self.refusal_of(&form)?),
             },
-            [pages::SCRIPT_PATH] => {
-                Ok(http::reply(StatusCode::OK, "text/javascript; charset=utf-8", pages::SCRIPT))
-            }
+            [pages::SCRIPT_PATH] => Ok(http::script(pages::SCRIPT)),
+            ["patch.js"] => Ok(http::script(http::PATCH)),
             ["tasks"] if is_post => self.add_task(request, &form),
             ["tasks"] => Ok(http::html(StatusCode::OK, pages::tasks(&self.tasks.all()))),
             ["tasks", id, ref rest @ ..] => match self.tasks.get(id) {

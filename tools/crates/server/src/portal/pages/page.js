@@ -1,35 +1,14 @@
 // Changes the page in place, so that what is typed, the focus and the scroll all stay.
 // The server draws everything, and decides what a click means.
 
+// A browser stops at the root, and so asks for /patch.js.
+import { patch } from "../../patch.js";
+
 const PERIOD_MS = 1000;
 const PATIENCE_MS = 10000;
 const PAUSE_IN_TYPING_MS = 200;
 /** The fields that a click in the lists fills in. */
 const PICKED = ["symbols", "first", "last"];
-
-/**
- * Makes `shown` like `next`, with the nodes that it has.
- * @param {ChildNode} shown
- * @param {ChildNode} next
- */
-function patch(shown, next) {
-  if (shown.isEqualNode(next)) return;
-  if (!(shown instanceof Element && next instanceof Element && shown.tagName === next.tagName)) {
-    shown.replaceWith(next);
-    return;
-  }
-  for (const name of shown.getAttributeNames()) {
-    if (!next.hasAttribute(name)) shown.removeAttribute(name);
-  }
-  for (const { name, value } of Array.from(next.attributes)) shown.setAttribute(name, value);
-  const children = Array.from(shown.childNodes);
-  for (const child of Array.from(next.childNodes)) {
-    const old = children.shift();
-    if (old) patch(old, child);
-    else shown.append(child);
-  }
-  for (const extra of children) extra.remove();
-}
 
 /**
  * Brings `part` up to date, and gives the page that it came from. If that page has no such part,
@@ -158,5 +137,3 @@ const [lists, run] = ["lists", "run"].map((id) => document.getElementById(id));
 if (form && lists && run) tend(form, lists, run);
 const followed = document.querySelector("[data-follow]");
 if (followed instanceof HTMLElement) follow(followed);
-
-export {};

@@ -55,10 +55,8 @@ impl Site {
             "/sign-in" => self.sign_in(request),
             _ if !self.guard.admits(request, self.port) => ask_for_token(false),
             "/" => http::html(StatusCode::OK, self.view(request)),
-            "/refresh.js" => {
-                let script = include_str!("view/refresh.js");
-                http::reply(StatusCode::OK, "text/javascript; charset=utf-8", script)
-            }
+            "/refresh.js" => http::script(include_str!("view/refresh.js")),
+            "/patch.js" => http::script(http::PATCH),
             _ => http::text(StatusCode::NOT_FOUND, "the page is at /"),
         }
     }
