@@ -24,6 +24,18 @@ fn a_market_without_a_mark_is_warned_of() {
 }
 
 #[test]
+fn the_page_does_not_call_a_warming_price_good() {
+    let tickgate = desk("symbol,type,strike,years,quantity\nXYZ,call,100,1,1");
+    let trades =
+        (0..60).map(|nth| format!("{},XYZ,{},1\n", 1_733_151_600 + 10 * nth, 100 + nth % 7));
+    tickgate.write("trades.csv", format!("ts,symbol,price,size\n{}", String::from_iter(trades)));
+    tickgate.ok(&format!("{RISK} --rate 0 --model black-scholes --html p.html"));
+    let page =
+        crate::report::page(&tickgate, "p.html", &["1 of 1 position warming", "warming: not"]);
+    assert!(!page.contains("All priced"));
+}
+
+#[test]
 fn the_page_starts_with_what_is_missing_and_keeps_text_as_text() {
     let tickgate = desk(
         "account,symbol,type,quantity,cost

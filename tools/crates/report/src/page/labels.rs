@@ -29,10 +29,13 @@ pub fn across(scale: &Scale) -> Markup {
     } } }
 }
 
-/// As many as stay apart.
+/// As many as stay apart. Long ones may leave room only for the outermost two, or for one.
 fn values(scale: &Scale, width_px: f64, room: usize) -> Markup {
-    let mut choices = (1..=room).rev().map(|room| scale.ticks(room));
-    let ticks = choices.find(|ticks| stay_apart(ticks, width_px)).unwrap_or_default();
+    let all = scale.ticks(room);
+    let outermost = Vec::from_iter(all.first().into_iter().chain(all.last()).cloned());
+    let fewer = (2..=room).rev().map(|room| scale.ticks(room)).filter(|ticks| ticks.len() > 1);
+    let ticks = fewer.chain([outermost]).find(|ticks| stay_apart(ticks, width_px));
+    let ticks = ticks.unwrap_or_else(|| all.into_iter().take(1).collect());
     html! { div.ruled { @for tick in &ticks { (label(tick, anchor(tick, width_px))) } } }
 }
 

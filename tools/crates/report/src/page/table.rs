@@ -45,6 +45,8 @@ impl Page {
             match (column == key, is_long) {
                 (true, true) => Some("key long"),
                 (true, false) => Some("key"),
+                // Times line up at their left, since their fractions differ in length.
+                _ if cells().all(is_number) && cells().any(|cell| cell.contains(':')) => None,
                 _ if cells().all(is_number) => Some("number"),
                 (false, true) => Some("long"),
                 (false, false) => None,
