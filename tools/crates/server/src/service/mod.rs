@@ -177,7 +177,7 @@ fn serve(
             true => "a made-up market, book and positions".to_owned(),
             false => live_page::name_inputs(feeds.addresses().len(), &options.journal),
         };
-        let about = About { inputs: inputs, model, span_ns: None };
+        let about = About { inputs, model, span_ns: None };
         let origin = live_page::Origin::new(is_made_up, about, &transcript.notices());
         live_page::open(address, access, (origin, sources), &cores)
     });
