@@ -75,7 +75,7 @@ impl Builder {
     /// The rows so far. It goes on with none.
     pub fn take(&mut self) -> Frame {
         let column = |cells: &mut Cells| match cells {
-            Cells::Numbers(numbers) => Column::of_floats(std::mem::take(numbers).into()),
+            Cells::Numbers(numbers) => Column::of_floats(std::mem::take(numbers)),
             Cells::Integers(integers) => Column::of(integers.finish()),
             Cells::Times(times) => Column::of(
                 times.finish().reinterpret_cast::<TimestampNanosecondType>().with_timezone("UTC"),

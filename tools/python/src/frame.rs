@@ -1,6 +1,6 @@
 //! Named columns of one length, as the libraries read them and as Arrow takes them.
 
-use crate::column::Column;
+use crate::column::{Cells, Chunks, Column};
 use crate::{foreign, lines};
 use arrow_array::cast::AsArray;
 use arrow_array::{RecordBatch, RecordBatchIterator};
@@ -11,7 +11,7 @@ use pyo3::types::PyCapsule;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
-use tickgate_data::loan::{Lent, Value};
+use tickgate_data::loan::{Lent, Value, Word};
 
 #[pyclass(frozen, from_py_object, module = "tickgate._native")]
 #[derive(Clone)]
@@ -43,7 +43,7 @@ impl Frame {
         };
         let column = |(place, field): (usize, &Arc<Field>)| {
             let chunks = chunks.iter().map(|chunk| chunk.as_struct().column(place).clone());
-            (field.name().clone(), Column::new(Field::clone(field), chunks))
+            (field.name().clone(), Column(Cells::Arrow(Chunks::new(Field::clone(field), chunks))))
         };
         let (names, columns) = fields.iter().enumerate().map(column).unzip();
         Ok(Self { names, columns, rows: chunks.iter().map(|chunk| chunk.len()).sum() })
@@ -60,7 +60,7 @@ impl Frame {
     /// The zone of each column of times that has one.
     #[getter]
     fn zones(&self) -> Vec<Option<&str>> {
-        let types = self.columns.iter().map(|column| column.field.data_type());
+        let types = self.columns.iter().map(Column::holds);
         types
             .map(|it| if let DataType::Timestamp(_, zone) = it { zone.as_deref() } else { None })
             .collect()
@@ -68,24 +68,20 @@ impl Frame {
 
     fn head(&self, rows: usize) -> Self {
         let rows = rows.min(self.rows);
-        let head = |it: &Column| {
-            Column::new(
-                it.field.clone(),
-                it.parts(0..rows).map(|(chunk, it)| chunk.slice(0, it.end)),
-            )
-        };
+        let head = |it: &Column| Column(Cells::Arrow(it.head(rows)));
         Self { names: self.names.clone(), columns: self.columns.iter().map(head).collect(), rows }
     }
 
     /// A batch ends wherever some column's chunk does.
     fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
-        let named = |(name, it): (&String, &Column)| it.field.clone().with_name(name);
-        let fields = Vec::from_iter(self.names.iter().zip(&self.columns).map(named));
-        let schema = Arc::new(Schema::new(fields));
-        let firsts = self.columns.iter().flat_map(|it| it.chunks.iter().map(|(first, _)| *first));
+        let columns = Vec::from_iter(self.columns.iter().map(|column| column.head(self.rows)));
+        let named = |(name, it): (&String, &Chunks)| it.field.clone().with_name(name);
+        let schema =
+            Arc::new(Schema::new(Vec::from_iter(self.names.iter().zip(&columns).map(named))));
+        let firsts = columns.iter().flat_map(|it| it.arrays.iter().map(|(first, _)| *first));
         let cuts = Vec::from_iter(BTreeSet::from_iter(firsts.chain([self.rows])));
         let batch = |cut: &[usize]| {
-            let parts = self.columns.iter().flat_map(|column| column.parts(cut[0]..cut[1]));
+            let parts = columns.iter().flat_map(|column| column.parts(cut[0]..cut[1]));
             let arrays = parts.map(|(chunk, rows)| chunk.slice(rows.start, rows.len()));
             RecordBatch::try_new(schema.clone(), arrays.collect())
         };
@@ -117,5 +113,12 @@ impl Lent for Frame {
     fn floats(&self, column: usize, rows: Range<usize>) -> Option<&[f64]> {
         let column = Some(&self.columns[column]).filter(|column| column.len() == self.rows)?;
         column.floats(rows).map(|(floats, rows)| &floats[rows])
+    }
+
+    fn words(&self, column: usize, rows: Range<usize>, into: &mut Vec<Word>) {
+        match &self.columns[column] {
+            column if column.len() == self.rows => column.words(rows, into),
+            one => one.read(0..1, &mut |it| into.resize(into.len() + rows.len(), Word::of(it))),
+        }
     }
 }

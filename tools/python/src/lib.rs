@@ -3,6 +3,7 @@
 mod builder;
 mod column;
 mod engine;
+mod few;
 mod foreign;
 mod frame;
 mod job;
@@ -24,10 +25,11 @@ mod _native {
     use crate::{
         column::Column,
         engine::Engine,
+        few::price_plainly,
         frame::Frame,
         job::{Fitted, Job, flags},
         lines::read_replies,
-        price::{price_one, price_table},
+        price::price_table,
         shm::SharedMemory,
     };
 

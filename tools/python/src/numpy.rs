@@ -1,22 +1,17 @@
 //! Columns from numpy's arrays, and numpy's arrays from columns.
 
-use crate::column::Column;
+use crate::column::{Cells, Column};
 use crate::values::spell;
 use arrow_array::builder::LargeStringBuilder;
-use arrow_array::types::{Date32Type, UInt32Type};
-use arrow_array::{
-    DictionaryArray, Int64Array, StringArray, TimestampNanosecondArray, UInt64Array,
-};
+use arrow_array::{Date32Array, Int64Array, TimestampNanosecondArray, UInt64Array};
 use arrow_buffer::{ArrowNativeType, Buffer, ScalarBuffer};
 use arrow_schema::DataType;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use std::borrow::Borrow;
 use std::collections::HashMap;
-use std::hash::Hash;
-use std::sync::Arc;
 use tickgate_config::time::DAY_NS;
+use tickgate_core::record::Status;
 use tickgate_data::loan::{Meaning, Value};
 
 /// numpy's `NaT`.
@@ -27,29 +22,16 @@ pub fn column(bytes: Buffer, kind: &str) -> PyResult<Column> {
     let times =
         || bytes.typed_data::<i64>().iter().map(|time| Some(*time).filter(|it| *it != NO_TIME));
     Ok(match kind {
-        "float" => Column::of_floats(bytes.into()),
+        "float" => Column::of_floats(bytes),
         "int" => Column::of(Int64Array::new(bytes.into(), None)),
         "uint" => Column::of(UInt64Array::new(bytes.into(), None)),
         "time" => Column::of(TimestampNanosecondArray::from_iter(times())),
         "date" => {
             let days = times().map(|day| day.map(|it| i32::try_from(it).unwrap_or(i32::MAX)));
-            Column::of(arrow_array::PrimitiveArray::<Date32Type>::from_iter(days))
+            Column::of(Date32Array::from_iter(days))
         }
         _ => return Err(PyValueError::new_err(format!("{kind} is no kind of array"))),
     })
-}
-
-/// Of an array of text, whose cells have `width` characters and are padded with zeros.
-pub fn of_characters(characters: &[u32], width: usize) -> Column {
-    let mut words = Words::<Vec<u32>>::default();
-    let keys = Vec::from_iter(characters.chunks_exact(width).map(|cell| words.key(cell)));
-    let spell = |word: &Vec<u32>| {
-        let letters =
-            word.iter().map(|it| char::from_u32(*it).unwrap_or(char::REPLACEMENT_CHARACTER));
-        String::from_iter(letters).trim_end_matches('\0').to_owned()
-    };
-    let words = StringArray::from_iter_values(words.all.iter().map(spell));
-    Column::of(DictionaryArray::<UInt32Type>::new(keys.into(), Arc::new(words)))
 }
 
 /// `spell` gives the text of a cell that is no string, or None for an absent one.
@@ -61,31 +43,6 @@ pub fn of_objects(cells: &Bound<PyAny>, spell: &Bound<PyAny>) -> PyResult<Column
         texts.append_option(text.cast::<PyString>().ok().map(|it| it.to_str()).transpose()?);
     }
     Ok(Column::of(texts.finish()))
-}
-
-/// Distinct words, numbered as they come.
-#[derive(Default)]
-struct Words<W> {
-    all: Vec<W>,
-    keys: HashMap<W, u32>,
-}
-
-impl<W: Hash + Eq> Words<W> {
-    #[inline]
-    fn key<B>(&mut self, word: &B) -> u32
-    where
-        B: ToOwned<Owned = W> + Hash + Eq + ?Sized,
-        W: Borrow<B>,
-    {
-        // Most columns of words have two or three, and comparing beats hashing.
-        let early = self.all.iter().take(4).position(|known| known.borrow() == word);
-        early.map(|key| key as u32).or_else(|| self.keys.get(word).copied()).unwrap_or_else(|| {
-            let key = self.all.len() as u32;
-            self.all.push(word.to_owned());
-            self.keys.insert(word.to_owned(), key);
-            key
-        })
-    }
 }
 
 /// Memory for numpy to read in place.
@@ -122,11 +79,16 @@ pub fn view(column: &Column) -> PyResult<(View, Option<Vec<Option<String>>>)> {
     if let Some((floats, rows)) = column.floats(rows.clone()) {
         return Ok((View::of(floats.slice(rows.start, rows.len()), "<f8"), None));
     }
-    let holds = match column.field.data_type() {
+    if let Cells::Statuses(statuses) = &column.0 {
+        let keys = Vec::from_iter(statuses.iter().map(|status| *status as u8));
+        let words = Status::ALL.iter().map(|status| Some(status.name().to_owned()));
+        return Ok((View::of(keys, "|u1"), Some(words.collect())));
+    }
+    let holds = match column.holds() {
         DataType::Dictionary(_, values) => values,
         holds => holds,
     };
-    let has_nulls = column.chunks.iter().any(|(_, chunk)| chunk.logical_null_count() > 0);
+    let has_nulls = matches!(&column.0, Cells::Arrow(it) if it.arrays.iter().any(|it| it.1.logical_null_count() > 0));
     let view = match holds {
         DataType::Boolean if !has_nulls => {
             View::of(cells(column, |it| Some(u8::from(matches!(it, Value::Flag(true)))))?, "|b1")
@@ -139,27 +101,30 @@ pub fn view(column: &Column) -> PyResult<(View, Option<Vec<Option<String>>>)> {
         _ if holds.is_numeric() || *holds == DataType::Boolean => {
             View::of(cells(column, float)?, "<f8")
         }
-        _ => {
-            let (mut words, mut text) = (Words::<Vec<u8>>::default(), Vec::new());
-            let keys = cells(column, |value| match value {
-                Value::Absent => Some(0),
-                Value::Text(word) => Some(1 + words.key(word.as_bytes())),
-                _ => {
-                    text.clear();
-                    spell(value, &mut text).map(|()| 1 + words.key(&text[..]))
-                }
-            })?;
-            let words = words.all.into_iter().map(|word| String::from_utf8(word).ok());
-            return Ok((View::of(keys, "<u4"), Some([None].into_iter().chain(words).collect())));
-        }
+        _ => return words(column).map(|(keys, words)| (View::of(keys, "<u4"), Some(words))),
     };
     Ok((view, None))
+}
+
+/// Each cell's place among the distinct words, of which the first is none.
+fn words(column: &Column) -> PyResult<(Vec<u32>, Vec<Option<String>>)> {
+    let (mut places, mut words, mut text) = (HashMap::new(), vec![None], Vec::new());
+    let keys = cells(column, |value| {
+        text.clear();
+        spell(value, &mut text)?;
+        if !matches!(value, Value::Absent) && !places.contains_key(&text) {
+            places.insert(text.clone(), words.len() as u32);
+            words.push(String::from_utf8(text.clone()).ok());
+        }
+        Some(if let Value::Absent = value { 0 } else { places[&text] })
+    })?;
+    Ok((keys, words))
 }
 
 fn cells<T>(column: &Column, mut convert: impl FnMut(Value) -> Option<T>) -> PyResult<Vec<T>> {
     let mut cells = Vec::with_capacity(column.len());
     column.read(0..column.len(), &mut |value| cells.extend(convert(value)));
-    let holds = column.field.data_type();
+    let holds = column.holds();
     let misfit = || format!("numpy cannot hold this column of {holds}: read it through Arrow");
     (cells.len() == column.len()).then_some(cells).ok_or_else(|| PyTypeError::new_err(misfit()))
 }

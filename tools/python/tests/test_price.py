@@ -80,6 +80,13 @@ def test_one_option_has_the_bits_that_it_has_among_many() -> None:
     assert_same(pl.DataFrame([dict(it) for it in alone]).fill_nan(None), together)
 
 
+def test_a_short_strip_has_the_bits_of_a_table() -> None:
+    table = options(90).with_columns(market_price=pl.col("vol") * 40).drop("type", "style", "vol")
+    strip: dict[str, Any] = {name: table[name].to_numpy() for name in table.columns}
+    expected = pl.DataFrame(tickgate.price(table, type="c", greeks=True)).drop(table.columns)
+    assert_same(tickgate.price(type="c", **strip, greeks=True), expected)
+
+
 def test_listed_options_with_quotes_curves_and_dividends_give_the_commands_bits() -> None:
     table = pl.DataFrame(
         {
@@ -204,6 +211,8 @@ def test_a_doubt_is_a_warning_at_the_callers_line_or_under_strict_an_error() -> 
     ("change", "error", "words"),
     [
         ({"type": ["put", "cal"]}, ValueError, 'row 2, column type: "cal" is neither'),
+        ({"type": np.array(["put", "putt\u0100"])}, ValueError, "row 2, column type"),
+        ({"style": np.array(["american", "americans"])}, ValueError, "row 2, column style"),
         ({"strike": ["40", "forty"]}, ValueError, "row 2, column strike"),
         ({"strike": [1j]}, ValueError, "strike has the type complex"),
         ({"rate": None}, ValueError, "it has no rate"),

@@ -18,7 +18,7 @@ __all__ = [
     "SharedMemory",
     "flags",
     "main",
-    "price_one",
+    "price_plainly",
     "price_table",
     "read_replies",
     "read_time",
@@ -116,18 +116,9 @@ class SharedMemory:
 
 def flags(command: str) -> dict[str, str | None]: ...
 def main(script: str, words: list[str]) -> int: ...
-def price_one(
-    right: object,
-    style: object,
-    spot: object,
-    strike: object,
-    years: object,
-    rate: object,
-    dividend_yield: object,
-    vol: object,
-    market_price: object,
-    greeks: bool,
-) -> dict[str, Any] | None: ...
+def price_plainly(
+    right: object, style: object, numbers: Sequence[object], greeks: bool
+) -> dict[str, Any] | Frame | None: ...
 def price_table(
     words: list[str], tables: _Tables, threads: int | None
 ) -> tuple[Frame, list[str], list[str]]: ...

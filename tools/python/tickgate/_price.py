@@ -9,7 +9,7 @@ import numpy as np
 from ._columns import Cells, Source, frame_of, is_path, is_table
 from ._flags import Words, require_known, text_of
 from ._jobs import OUTPUT, finish, start
-from ._native import Frame, price_one, price_table
+from ._native import Frame, price_plainly, price_table
 from ._table import Table
 
 RARER_COLUMNS = ("symbol", "occ", "expiry", "ts", "exercises_per_year", "bid", "ask")
@@ -52,11 +52,10 @@ def price(
     if threads is not None and threads < 1:
         raise ValueError(f"threads is {threads}, and must be 1 or more")
     if table is None and dividends is None and not more and model == "black-scholes":
-        one = price_one(
-            type, style, spot, strike, years, rate, dividend_yield, vol, market_price, bool(greeks)
-        )
-        if one is not None:
-            return Table(one)
+        numbers = spot, strike, years, rate, dividend_yield, vol, market_price
+        few = price_plainly(type, style, numbers, bool(greeks))
+        if few is not None:
+            return Table(few)
 
     columns = {
         "type": type,

@@ -28,6 +28,43 @@ pub enum Value<'a> {
     Other,
 }
 
+/// A cell of up to eight ASCII letters as one number. A column of few words is then told apart
+/// without a branch that depends on which word comes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Word(pub u64);
+
+impl Word {
+    /// An empty cell.
+    pub const NONE: Self = Self(0);
+    /// Any cell that is no such word.
+    pub const OTHER: Self = Self(u64::MAX);
+
+    #[inline]
+    pub fn of(cell: Value) -> Self {
+        match cell {
+            Value::Absent => Self::NONE,
+            Value::Text(text) if !text.ends_with('\0') => Self::of_characters(text.as_bytes()),
+            _ => Self::OTHER,
+        }
+    }
+
+    /// Zeros may pad them.
+    #[inline]
+    pub fn of_characters<C: Copy + Into<u32>>(characters: &[C]) -> Self {
+        let (first, rest) = characters.split_at(characters.len().min(8));
+        let (mut word, mut stray) = (0, rest.iter().fold(0, |any, it| any | (*it).into()));
+        for character in first.iter().rev().map(|it| (*it).into()) {
+            (word, stray) = (word << 8 | u64::from(character), stray | character >> 7);
+        }
+        if stray == 0 { Self(word) } else { Self::OTHER }
+    }
+
+    /// What `read` makes of its text.
+    pub fn read<T>(self, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        read(str::from_utf8(&self.0.to_le_bytes()).ok()?.trim_end_matches('\0'))
+    }
+}
+
 /// A table to read.
 pub trait Lent: Send + Sync {
     fn names(&self) -> &[String];
@@ -39,6 +76,9 @@ pub trait Lent: Send + Sync {
 
     /// The same cells, if they lie side by side as floats. An absent one is NaN.
     fn floats(&self, column: usize, rows: Range<usize>) -> Option<&[f64]>;
+
+    /// Appends the same cells as words.
+    fn words(&self, column: usize, rows: Range<usize>, into: &mut Vec<Word>);
 }
 
 /// Starts a table that has these columns.

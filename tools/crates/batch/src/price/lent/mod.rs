@@ -7,7 +7,8 @@ mod plain;
 mod spread;
 
 use super::Job;
-use super::answers::{self, Answer};
+use super::answers;
+pub use super::answers::Answer;
 use super::columns::Columns;
 use super::quotes::{self, Quote};
 use crate::valuer::{Case, Valuer};
@@ -23,10 +24,12 @@ use tickgate_core::record::{ABSENT, Status};
 use tickgate_core::tg::Columns as Groups;
 use tickgate_data::input::{column, is_beyond_doubt, table::Table};
 use tickgate_data::loan::{self, Recall};
-use tickgate_data::output::{Cell, Column, Type};
+use tickgate_data::output::{Column, Type};
 
 /// So many go to the pricer at a time, and stay in the first cache.
-const BATCH_ROWS: usize = 128;
+const BATCH_ROWS: usize = 64;
+/// More are worth a second thread under any model.
+const LONG_ROWS: usize = 1 << 13;
 /// So many are read before they are priced.
 const READ_ROWS: usize = 1 << 16;
 
@@ -111,24 +114,22 @@ pub fn price<C: AsMut<[f64]>>(
     Ok(Priced { echoed, added, numbers, statuses })
 }
 
-/// The answers to one option by their names, unless a table would have a doubt about it.
-pub fn price_one(
-    problem: &Problem<'_>,
-    method: &Method,
-) -> Option<impl Iterator<Item = (&'static str, Cell<'static>)> + use<>> {
+/// The columns that a table of a few `problems` would get, and their valuations; or none if that
+/// table would raise a doubt.
+pub fn price_few(problems: &[Problem], method: &Method) -> Option<(Vec<Answer>, Vec<Valuation>)> {
     thread_local! {
         static SCRATCH: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
     }
-    is_beyond_doubt(problem).then(|| {
-        let mut valuation = [Valuation::refused(Status::Invalid)];
+    problems.iter().all(is_beyond_doubt).then(|| {
+        let mut valuations = vec![Valuation::refused(Status::Invalid); problems.len()];
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.resize(scratch.len().max(StandardPricer::scratch_len(method)), 0.0);
             let mut pricer = StandardPricer::new(*method, tickgate_linux::simd::best(), scratch);
-            pricer.price(&[*problem], &mut valuation);
+            pricer.price(problems, &mut valuations);
         });
-        let implied = problem.market_price.map_or(Groups::NONE, |_| Groups::IMPLIED_VOL);
-        let answers = answers::of(method.columns() | implied).into_iter();
-        answers.map(move |answer| (answer.column.name, (answer.cell)(&valuation[0])))
+        let has_prices = problems.iter().any(|problem| problem.market_price.is_some());
+        let implied = if has_prices { Groups::IMPLIED_VOL } else { Groups::NONE };
+        (answers::of(method.columns() | implied), valuations)
     })
 }
 
@@ -136,8 +137,9 @@ impl Work {
     /// Answers the plain rows, and lists the others.
     fn plain_rows(&self, plain: &Plain, all: &mut Block) -> Result<Vec<usize>> {
         let others = Mutex::new(Vec::new());
+        let is_long = all.statuses.len() > LONG_ROWS;
         let blocks = all.split(block_rows(all.statuses.len(), self.threads));
-        spread(blocks, self.threads, |blocks| {
+        spread(blocks, self.threads, is_long, |blocks| {
             let mut scratch = vec![0.0; StandardPricer::scratch_len(&self.method)];
             let mut pricer = StandardPricer::new(self.method, self.simd, &mut scratch);
             let mut valuations = [Valuation::refused(Status::Invalid); BATCH_ROWS];
@@ -194,9 +196,9 @@ impl Work {
     /// Each case's valuation, and what its quote's sides imply if there are `quotes`.
     fn value(&self, cases: &[Case], quotes: &[Quote]) -> Result<Vec<(Valuation, [f64; 2])>> {
         let mut values = vec![(Valuation::refused(Status::Invalid), [ABSENT; 2]); cases.len()];
-        let rows = block_rows(cases.len(), self.threads).min(2 * BATCH_ROWS);
+        let rows = block_rows(cases.len(), self.threads).min(4 * BATCH_ROWS);
         let blocks = cases.chunks(rows).zip(values.chunks_mut(rows)).zip((0..).step_by(rows));
-        spread(blocks, self.threads, |blocks| {
+        spread(blocks, self.threads, cases.len() > LONG_ROWS, |blocks| {
             let mut valuer = Valuer::new(self.method, self.simd);
             let mut side_valuer = Valuer::new(Method { greeks: false, ..self.method }, self.simd);
             for ((cases, values), first) in blocks {
@@ -224,10 +226,8 @@ impl Block<'_> {
     }
 
     fn put(&mut self, start: usize, answers: &[Answer], valuations: &[Valuation]) {
-        for (answer, numbers) in answers.iter().zip(&mut self.numbers) {
-            for (number, valuation) in numbers[start..].iter_mut().zip(valuations) {
-                *number = if let Cell::Number(it) = (answer.cell)(valuation) { it } else { ABSENT };
-            }
+        for (copy, numbers) in answers.iter().filter_map(|it| it.copy).zip(&mut self.numbers) {
+            copy(valuations, &mut numbers[start..]);
         }
         for (status, valuation) in self.statuses[start..].iter_mut().zip(valuations) {
             *status = valuation.status;

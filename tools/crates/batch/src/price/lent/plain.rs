@@ -8,7 +8,7 @@ use tickgate_core::record::{ABSENT, Right, Style, present};
 use tickgate_core::terms::Terms;
 use tickgate_data::input::table::{Table, right_named, style_named};
 use tickgate_data::input::{InputOptions, column, is_beyond_doubt};
-use tickgate_data::loan::{Lent, Meaning, Value};
+use tickgate_data::loan::{Lent, Meaning, Value, Word};
 
 const NUMBERS: [column::Names; 7] = [
     column::SPOT,
@@ -91,33 +91,33 @@ impl Batch {
                 &floats(table, column, rows.clone(), copy, &mut self.is_numeric)[..count]
             });
 
-        self.problems.clear();
-        self.problems.extend((0..count).map(|at| {
-            let problem = || {
-                let (right, style) = self.rights.found[at].zip(self.styles.found[at])?;
-                let rate = match present(rate[at]) {
-                    None if !plain.terms.curve.is_empty() => plain.terms.rate(years[at])?,
-                    // Without the column, the reader says what to give.
-                    None if plain.numbers[3].is_none() => return None,
-                    _ => rate[at],
-                };
-                let problem = Problem {
-                    style,
-                    dividend_yield: present(dividend_yield[at]).unwrap_or(0.0),
-                    vol: present(vol[at]),
-                    market_price: present(market_price[at]),
-                    position: (rows.start + at) as u64,
-                    ..Problem::european(right, spot[at], strike[at], years[at], rate)
-                };
+        self.problems.resize(count, LEFT);
+        let (has_rates, curve) = (plain.numbers[3].is_some(), plain.terms.curve);
+        for (at, problem) in self.problems.iter_mut().enumerate() {
+            let (right, style) = (self.rights.found[at], self.styles.found[at]);
+            problem.right = right.unwrap_or(Right::Call);
+            problem.style = style.unwrap_or(Style::European);
+            (problem.spot, problem.strike, problem.years) = (spot[at], strike[at], years[at]);
+            problem.rate = rate[at];
+            if rate[at].is_nan() && !curve.is_empty() {
+                problem.rate = plain.terms.rate(years[at]).unwrap_or(ABSENT);
+            }
+            problem.dividend_yield = present(dividend_yield[at]).unwrap_or(0.0);
+            (problem.vol, problem.market_price) = (present(vol[at]), present(market_price[at]));
+            problem.position = (rows.start + at) as u64;
+
+            let is_plain = right.is_some()
+                && style.is_some()
+                && self.is_numeric[at]
+                && (has_rates || !curve.is_empty())
                 // A vendor writes zero for a volatility that it lacks.
-                let is_plain = self.is_numeric[at] && vol[at] != 0.0 && is_beyond_doubt(&problem);
-                is_plain.then_some(problem)
-            };
-            problem().unwrap_or_else(|| {
+                && vol[at] != 0.0
+                && is_beyond_doubt(problem);
+            if !is_plain {
                 left.push(rows.start + at);
-                LEFT
-            })
-        }));
+                *problem = LEFT;
+            }
+        }
         &self.problems
     }
 }
@@ -153,12 +153,15 @@ fn floats<'a>(
 
 /// What a column's words name.
 struct Words<T> {
+    cells: Vec<Word>,
+    /// The latest word with each hash, and what it names.
+    known: [(Word, Option<T>); 256],
     found: Vec<Option<T>>,
 }
 
-impl<T> Default for Words<T> {
+impl<T: Copy> Default for Words<T> {
     fn default() -> Self {
-        Self { found: Vec::new() }
+        Self { cells: Vec::new(), known: [(Word::OTHER, None); 256], found: Vec::new() }
     }
 }
 
@@ -171,14 +174,18 @@ impl<T: Copy> Words<T> {
         named: impl Fn(&str) -> Option<T>,
         usual: Option<T>,
     ) {
-        self.found.clear();
         let Some(column) = column else { return self.found.resize(rows.len(), usual) };
-        table.read(column, rows, &mut |value| {
-            self.found.push(match value {
-                Value::Text(word) => named(word),
-                Value::Absent => usual,
-                _ => None,
-            })
-        });
+        self.cells.clear();
+        table.words(column, rows, &mut self.cells);
+        self.found.clear();
+        self.found.extend(self.cells.iter().map(|&word| {
+            // Fibonacci hashing.
+            let known =
+                &mut self.known[(word.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize];
+            if known.0 != word {
+                *known = (word, if word == Word::NONE { usual } else { word.read(&named) });
+            }
+            known.1
+        }));
     }
 }

@@ -1,4 +1,4 @@
-//! Shares blocks of work among threads, which start only if the work proves long.
+//! Shares blocks of work among threads, which start only if the work is long or proves so.
 
 use anyhow::Result;
 use std::num::NonZeroUsize;
@@ -20,6 +20,7 @@ pub fn block_rows(rows: usize, threads: NonZeroUsize) -> usize {
 pub fn spread<B>(
     blocks: impl Iterator<Item = B> + Send,
     threads: NonZeroUsize,
+    is_long: bool,
     work: impl Fn(&mut dyn Iterator<Item = B>) -> Result<()> + Sync,
 ) -> Result<()> {
     let helpers_most = threads.get().min(blocks.size_hint().0).saturating_sub(1);
@@ -29,7 +30,7 @@ pub fn spread<B>(
     thread::scope(|scope| {
         let mut helpers = None;
         let own = work(&mut std::iter::from_fn(next).inspect(|_| {
-            if helpers.is_none() && started.elapsed() > PATIENCE {
+            if helpers.is_none() && (is_long || started.elapsed() > PATIENCE) {
                 // The work gets done without a thread that cannot start.
                 let start =
                     |_| Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help).ok();
