@@ -26,7 +26,7 @@ fn wavy(days: i64, minutes: i64) -> Tickgate {
 }
 
 #[test]
-fn a_daily_value_has_its_own_date_and_any_other_new_yorks_time() {
+fn a_daily_value_has_its_own_date_and_any_other_its_zones_time() {
     let tg = wavy(3, 5);
     for days in ["", "--set origin=09:30", "--set origin=06:00 --set zone=Asia/Tokyo"] {
         let (text, charts) = page(&tg, &format!("volatility {days}"));
@@ -41,6 +41,11 @@ fn a_daily_value_has_its_own_date_and_any_other_new_yorks_time() {
         "{text}"
     );
     assert!(text.contains("trades.csv: regular trades") && text.contains("interval=1m"), "{text}");
+    let (text, _) = page(&tg, "bars --set zone=Asia/Tokyo");
+    let (span, axis) = ("Time 2024-01-03 00:00:00 to", "Tokyo time, 2024-01-03 to 2024-01-05");
+    for words in [span, axis, "ts, Tokyo time", "2024-01-03 00:01:00 A 101"] {
+        assert!(text.contains(words) && !text.contains("New York"), "{words}: {text}");
+    }
 }
 
 #[test]

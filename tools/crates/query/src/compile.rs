@@ -97,7 +97,7 @@ pub fn compile(name: &str, text: &str, choice: &Choice) -> Checked<Query> {
         });
     if !uses_zone && choice.set.iter().any(|it| it.0 == "zone") {
         notes.push(
-            "the zone changes nothing without an origin, such as --set origin=00:00".to_owned(),
+            "the zone changes no row without an origin, such as --set origin=00:00".to_owned(),
         );
     }
     notes.extend(file.notes.take());

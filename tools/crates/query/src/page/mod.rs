@@ -12,7 +12,7 @@ use super::Query;
 use advice::Advice;
 use std::path::PathBuf;
 use tickgate_core::query::{NodeStatus, Ticks};
-use tickgate_report::page::{self, About, Page, Tone};
+use tickgate_report::page::{self, About, Page, Tone, Zone};
 
 impl Query {
     /// `plots` are those of its outputs, and `span_ns` the times of the first tick and the last.
@@ -22,7 +22,8 @@ impl Query {
         plots: &[Plots],
         statuses: &[NodeStatus],
     ) -> Page {
-        let mut page = Page::new(format!("Query {}", self.name));
+        let mut page =
+            Page::new(format!("Query {}", self.name)).in_zone(Zone(self.time_zone.clone()));
         for output in plots.iter().map(Plots::output) {
             if let Some(fault) = self.fault(output.node, statuses) {
                 page.banner(Tone::Bad, format!("{} is incomplete:", output.name), fault);

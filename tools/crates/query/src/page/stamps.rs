@@ -5,11 +5,12 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use tickgate_config::duration::Duration;
 use tickgate_config::time::DAY_NS;
 use tickgate_core::query::{Grouping, Schedule};
-use tickgate_report::page::{self, Axis};
+use tickgate_report::page::{self, Axis, Zone};
 
 pub struct Stamps {
     /// From a row to the next that can follow it. Zero if that can come at any time.
     pub step_ns: i64,
+    pub zone: Zone,
     /// For rows of whole days: the zone whose dates they are, and the time at which they start.
     days: Option<(TimeZone, i64)>,
 }
@@ -27,7 +28,7 @@ impl Stamps {
         });
         let start = query.origin_ns.map_or((TimeZone::UTC, 0), |ns| (query.time_zone.clone(), ns));
         let step_ns = timed.and_then(|node| node.period_ns()).unwrap_or(0);
-        Self { step_ns, days: is_daily.then_some(start) }
+        Self { step_ns, zone: Zone(query.time_zone.clone()), days: is_daily.then_some(start) }
     }
 
     fn date(&self, time_ns: i64) -> Option<Date> {
@@ -36,7 +37,7 @@ impl Stamps {
     }
 
     pub fn axis(&self) -> Axis {
-        if self.days.is_some() { Axis::dates() } else { Axis::clock() }
+        if self.days.is_some() { Axis::dates() } else { Axis::clock_in(self.zone.clone()) }
     }
 
     /// Its place on [`Self::axis`].
@@ -51,11 +52,11 @@ impl Stamps {
     }
 
     pub fn heading(&self) -> String {
-        if self.days.is_some() { "date".to_owned() } else { format!("ts, {}", page::ZONE) }
+        if self.days.is_some() { "date".to_owned() } else { format!("ts, {}", self.zone) }
     }
 
     pub fn cell(&self, time_ns: i64) -> String {
-        self.date(time_ns).map_or_else(|| page::time(time_ns), |date| date.to_string())
+        self.date(time_ns).map_or_else(|| self.zone.time(time_ns), |date| date.to_string())
     }
 
     /// What a date stands for, if rows have dates.

@@ -21,7 +21,6 @@ pub struct Canvas {
     /// For each of a row's values.
     warmups: Vec<Warmup>,
     max_gap_ns: i64,
-    zone: String,
 }
 
 #[derive(Default)]
@@ -58,7 +57,6 @@ impl Canvas {
             stamps: Stamps::new(query, output.node),
             warmups: output.registers.iter().map(|it| warmups[usize::from(*it)]).collect(),
             max_gap_ns: query.max_gap_ns,
-            zone: query.time_zone.iana_name().unwrap_or_default().to_owned(),
             output,
         }
     }
@@ -114,7 +112,7 @@ impl Canvas {
         let (x, scale) = match plot.x.map(|place| &self.output.columns[place]) {
             None => (self.stamps.axis(), 1.0),
             Some((_, Field::Value(_, Sort::TimeOfDay))) => {
-                let hours = Axis::linear(format!("hour of the day, {}", self.zone));
+                let hours = Axis::linear(format!("hour of the day, {}", self.stamps.zone));
                 (hours.read_as(time_of_day), X_SCALE * 3600.0)
             }
             Some((name, _)) => (Axis::linear(name), X_SCALE),

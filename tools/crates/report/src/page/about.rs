@@ -2,14 +2,10 @@
 
 use super::dates::from_to;
 use super::{Page, Unit};
-use jiff::Timestamp;
 use std::path::Path;
 use tickgate_config::choice;
 use tickgate_config::settings::{Model, Settings, VarianceTime, Vol};
-use tickgate_config::time::new_york;
 
-/// That of every time on a page, in charts and in tables.
-pub const ZONE: &str = "New York time";
 const FEW_FILES: usize = 12;
 
 pub struct About {
@@ -24,8 +20,8 @@ impl Page {
     /// With `more` facts under those.
     pub fn about<'a>(&mut self, about: About, more: impl IntoIterator<Item = (&'a str, String)>) {
         let span = about.span_ns.map(|(first_ns, last_ns)| {
-            let [first, last] = [first_ns, last_ns].map(|ns| time_as(ns, "%F %T"));
-            format!("{}, {ZONE}", from_to(first, last))
+            let [first, last] = [first_ns, last_ns].map(|ns| self.zone.time_as(ns, "%F %T"));
+            format!("{}, {}", from_to(first, last), self.zone)
         });
         let facts =
             [("Inputs", about.inputs), ("Model", about.model), ("Time", span.unwrap_or_default())];
@@ -52,17 +48,6 @@ pub fn model(
     };
     let (model, time) = (choice::name(&pricing.model), choice::name(&variance_time));
     format!("{model}{size}, at {vol} unless an option has its own; variance in {time} time")
-}
-
-/// To the nanosecond, without trailing zeros: `2013-10-07 09:30:00.25`.
-pub fn time(time_ns: i64) -> String {
-    time_as(time_ns, "%F %T%.f")
-}
-
-/// In a `format` as for `strftime`.
-pub fn time_as(time_ns: i64, format: &str) -> String {
-    let time = Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
-    new_york().to_datetime(time).strftime(format).to_string()
 }
 
 /// The first few names, without their folders.

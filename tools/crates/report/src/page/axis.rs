@@ -1,5 +1,6 @@
 //! Where values lie along a chart's side, and how they are labelled.
 
+use super::Zone;
 use super::clock::Clock;
 use super::dates::{FURTHEST_DAY, date_at, day_number, from_to, round_dates};
 use super::units::Unit;
@@ -29,6 +30,8 @@ pub struct Axis {
     ends: Option<[f64; 2]>,
     ticks: Option<Vec<(f64, String)>>,
     reading: Option<fn(f64) -> String>,
+    /// Of a clock.
+    zone: Option<Zone>,
 }
 
 impl Axis {
@@ -43,6 +46,7 @@ impl Axis {
             ends: None,
             ticks: None,
             reading: None,
+            zone: None,
         }
     }
 
@@ -53,7 +57,11 @@ impl Axis {
 
     /// Nanoseconds since 1970, shown as New York time with the nights cut out.
     pub fn clock() -> Self {
-        Self { kind: Kind::Clock, ..Self::linear("") }
+        Self::clock_in(Zone::default())
+    }
+
+    pub fn clock_in(zone: Zone) -> Self {
+        Self { kind: Kind::Clock, zone: Some(zone), ..Self::linear("") }
     }
 
     /// Whole days, each at its [`day_number`]. No time zone can move one.
@@ -109,7 +117,7 @@ impl Axis {
         values.extend((self.has_zero && self.shows(0.0)).then_some(0.0));
         values.sort_by(f64::total_cmp);
         let (least, greatest) = (values[0], values[values.len() - 1]);
-        let clock = (self.kind == Kind::Clock).then(|| Clock::new(&values));
+        let clock = self.zone.clone().map(|zone| Clock::new(&values, zone));
         let (label, range) = match (&clock, self.kind) {
             (Some(clock), _) if least == greatest => (clock.label(), -1.0..1.0),
             (Some(clock), _) => (clock.label(), 0.0..clock.length().max(1.0)),
@@ -223,6 +231,11 @@ impl Scale<'_> {
     /// Whether no night is cut out between two values.
     pub fn joins(&self, a: f64, b: f64) -> bool {
         self.clock.as_ref().is_none_or(|clock| clock.stretch_of(a) == clock.stretch_of(b))
+    }
+
+    /// Whether a label can be left out without changing how the next is read.
+    pub fn labels_stand_alone(&self) -> bool {
+        !self.clock.as_ref().is_some_and(Clock::has_several_dates)
     }
 
     pub fn is_of_names(&self) -> bool {

@@ -33,8 +33,9 @@ pub fn across(scale: &Scale) -> Markup {
 fn values(scale: &Scale, width_px: f64, room: usize) -> Markup {
     let all = scale.ticks(room);
     let outermost = Vec::from_iter(all.first().into_iter().chain(all.last()).cloned());
+    let outermost = scale.labels_stand_alone().then_some(outermost);
     let fewer = (2..=room).rev().map(|room| scale.ticks(room)).filter(|ticks| ticks.len() > 1);
-    let ticks = fewer.chain([outermost]).find(|ticks| stay_apart(ticks, width_px));
+    let ticks = fewer.chain(outermost).find(|ticks| stay_apart(ticks, width_px));
     let ticks = ticks.unwrap_or_else(|| all.into_iter().take(1).collect());
     html! { div.ruled { @for tick in &ticks { (label(tick, anchor(tick, width_px))) } } }
 }

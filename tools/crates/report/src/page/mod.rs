@@ -17,16 +17,19 @@ mod readout;
 mod series;
 mod table;
 mod units;
+mod zone;
 
-pub use about::{About, ZONE, files, model, time, time_as};
+pub use about::{About, files, model};
 pub use axis::Axis;
 pub use busiest::Busiest;
 pub use chart::Chart;
+pub(crate) use clock::NIGHT_S;
 pub use dates::day_number;
 pub use file::PageFile;
 pub use heat::HeatMap;
 pub use series::{Course, Rate, Thinned};
 pub use units::Unit;
+pub use zone::{ZONE, Zone, time, time_as};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
@@ -55,6 +58,7 @@ impl Tone {
 /// Parts appear in the order in which they are added.
 pub struct Page {
     title: String,
+    zone: Zone,
     parts: Vec<Markup>,
     /// How many parts come before the warnings.
     notices_at: usize,
@@ -62,15 +66,19 @@ pub struct Page {
 }
 
 impl Page {
-    pub const STYLE: &str = include_str!("style.css");
-
     pub fn new(title: impl Display) -> Self {
         Self {
             title: title.to_string(),
+            zone: Zone::default(),
             parts: Vec::new(),
             notices_at: 0,
             omits: Box::new(|_| false),
         }
+    }
+
+    /// The zone of the span that [`Self::about`] gives.
+    pub fn in_zone(self, zone: Zone) -> Self {
+        Self { zone, ..self }
     }
 
     pub fn section(&mut self, heading: impl Display) {
@@ -140,25 +148,26 @@ impl Page {
     }
 
     fn html(&self, head: Markup, notices: &[Notice]) -> String {
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (self.title) }
-                    style { (PreEscaped(Self::STYLE)) }
-                    (head)
-                }
-                body {
-                    h1 { (self.title) }
-                    (self.parts_with(notices))
-                    footer { "tickgate " (env!("CARGO_PKG_VERSION")) }
-                }
-            }
-        };
-        page.into_string()
+        document(&self.title, head, html! { h1 { (self.title) } (self.parts_with(notices)) })
     }
+}
+
+/// What every page has around its `body`. Its `head` comes after the shared styles.
+pub fn document(title: &str, head: Markup, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+                (head)
+            }
+            body { (body) footer { "tickgate " (env!("CARGO_PKG_VERSION")) } }
+        }
+    };
+    page.into_string()
 }
 
 fn banner(tone: Tone, headline: impl Display, text: impl Display) -> Markup {

@@ -1,6 +1,7 @@
 //! Tables. One that is too wide scrolls sideways, and its key column stays in view.
 
 use super::Page;
+use jiff::civil::Date;
 use maud::{Markup, html};
 use std::fmt::Display;
 
@@ -24,8 +25,7 @@ impl Page {
         header: &[&str],
         rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Display>>,
     ) {
-        let cell = |text: String| html! { (text) };
-        let rows = rows.into_iter().map(|row| row.into_iter().map(|it| cell(it.to_string())));
+        let rows = rows.into_iter().map(|row| row.into_iter().map(|it| cell(&it.to_string())));
         self.keyed_table(key, header, rows.map(Vec::from_iter).collect());
     }
 
@@ -60,6 +60,14 @@ impl Page {
                 }
             } }
         });
+    }
+}
+
+/// A line may break at a hyphen, but not at one of a date that ends a phrase.
+fn cell(text: &str) -> Markup {
+    match text.rsplit_once(' ').filter(|(_, last)| last.parse::<Date>().is_ok()) {
+        Some((phrase, date)) => html! { (phrase) " " span.whole { (date) } },
+        None => html! { (text) },
     }
 }
 

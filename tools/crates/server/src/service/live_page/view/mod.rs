@@ -13,9 +13,9 @@ use super::Origin;
 use super::snapshot::Snapshot;
 use crate::form::Form;
 use cells::account_name;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 use tickgate_core::symbol::Name;
-use tickgate_report::page::{Page, time_as};
+use tickgate_report::page::{document, time_as};
 
 /// The view that `link` asks for. `late_s` is the snapshot's age, if a later one is overdue.
 pub fn draw(origin: &Origin, snapshot: &Snapshot, late_s: Option<u64>, link: &Form) -> String {
@@ -101,19 +101,10 @@ fn live_frame(subject: Option<&str>, state: Markup, view: Markup) -> String {
 }
 
 fn frame(title: &str, head: Markup, body: Markup) -> String {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
-                link rel="icon" href="data:,";
-                style { (PreEscaped(Page::STYLE)) (PreEscaped(include_str!("style.css"))) }
-                (head)
-            }
-            body { (body) footer { "tickgate " (env!("CARGO_PKG_VERSION")) } }
-        }
+    let head = html! {
+        link rel="icon" href="data:,";
+        style { (PreEscaped(include_str!("style.css"))) }
+        (head)
     };
-    page.into_string()
+    document(title, head, body)
 }
