@@ -80,7 +80,7 @@ fn counts_every_trade_of_many_days_in_a_short_report() {
 
 /// A trade each 10 s from 09:30 to 16:00, so that every period is as busy as the next.
 #[test]
-fn a_periods_mean_leaves_out_the_time_when_the_market_was_closed() {
+fn a_mean_leaves_out_the_time_when_the_market_was_closed() {
     let tickgate = Tickgate::default();
     for (days, periods) in [(&[0, 1, 4][..], 6), (&[0, 1, 4, 5, 39], 3)] {
         let open_s = days.iter().map(|day| 1_704_205_800 + day * 86_400);
@@ -98,7 +98,28 @@ fn a_periods_mean_leaves_out_the_time_when_the_market_was_closed() {
         let table = text.split("\n\n").last().unwrap();
         assert_eq!(table.matches(" 0.1 ").count(), periods, "{table}");
         let page = String::from_utf8(tickgate.read("t.html")).unwrap();
-        assert_eq!(page.matches(">0.1</td>").count(), periods);
+        assert_eq!(page.matches(">0.1</td>").count(), periods + 1, "the symbol's too");
+        assert!(page.contains("0.1 tuples a second"));
+    }
+}
+
+/// Tokyo trades across New York's midnight, and a coin through the night when its clocks go back.
+#[test]
+fn nights_are_found_in_the_trades_and_periods_keep_to_the_clock() {
+    let tickgate = Tickgate::default();
+    let survey = |hours_a_day: i64| {
+        let midnights_s = (0..4).map(|day| 1_730_419_200 + day * 86_400);
+        let times_s = midnights_s.flat_map(|it| (it..it + hours_a_day * 3600).step_by(10));
+        let trades: String = times_s.map(|time_s| format!("{time_s},A,1,1\n")).collect();
+        tickgate.write("t.csv", format!("ts,symbol,price,size\n{trades}"));
+        let text = tickgate.ok("survey t.csv").stdout;
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let tokyo = survey(6);
+    assert!(tokyo.contains("0.1 tuples a second") && tokyo.contains("nights"), "{tokyo}");
+    let coin = survey(24);
+    for period in ["2024-11-03 00:00:00 2,520 0.1 ", "2024-11-03 06:00:00 2,160 0.1 "] {
+        assert!(coin.contains(period) && !coin.contains("nights"), "{coin}");
     }
 }
 
@@ -153,7 +174,8 @@ fn gives_the_traffic_of_a_capture_of_unknown_feeds() {
     assert_eq!((&wire["seconds"], &wire["bytes_per_packet"]), (&json!(9.4), &json!(62.0)));
     assert_eq!(wire["addresses"][1]["address"], "233.252.0.2:2");
     assert!(report["market"].is_null());
-    let text = tickgate.ok("survey utdf.pcap").stdout;
+    let text = tickgate.ok("survey utdf.pcap --html survey.html").stdout;
+    crate::report::page(&tickgate, "survey.html", &["Say with --feed"]);
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     for words in ["Bytes per second 158.30", "Packets per second 2.55", "233.252.0.1:1 12 744"] {
         assert!(text.contains(words), "{words:?} is not in {text}");

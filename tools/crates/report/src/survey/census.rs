@@ -77,7 +77,7 @@ pub struct Period<'c> {
 
 impl Period<'_> {
     pub fn per_second(&self) -> f64 {
-        self.traffic.tuples as f64 / self.seconds as f64
+        self.traffic.mean_over(self.seconds)
     }
 }
 
@@ -124,10 +124,10 @@ impl Census {
         Ok(census)
     }
 
-    /// All of its time, nights included.
+    /// All of its time, without that in which the market was closed.
     pub fn whole(&self) -> Period<'_> {
-        let seconds = self.span_s.end - self.span_s.start;
-        Period { span_s: self.span_s.clone(), seconds, traffic: &self.traffic }
+        let (span_s, seconds) = self.hours.within(&self.span_s);
+        Period { span_s, seconds, traffic: &self.traffic }
     }
 
     /// Those that have tuples, each without the time in which the market was closed.

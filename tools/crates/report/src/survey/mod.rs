@@ -134,6 +134,7 @@ fn write_ranking(census: &Census, top: usize, outlet: Outlet) -> Result<()> {
     let columns = COLUMNS.into_iter().chain(has_chains.then_some(("option_quotes", Type::Integer)));
     let mut table =
         outlet.start(&Vec::from_iter(columns.map(|(name, holds)| Column { name, holds })))?;
+    let open_s = census.whole().seconds;
     let number = |value: Option<f64>| value.map_or(Cell::Absent, Cell::Number);
     for (symbol, rank) in census.ranking.iter().take(top).zip(1..) {
         let ((low, high), peak) = (symbol.prices.unzip(), symbol.traffic.peak);
@@ -147,7 +148,7 @@ fn write_ranking(census: &Census, top: usize, outlet: Outlet) -> Result<()> {
             Cell::Number(symbol.volume),
             number(low),
             number(high),
-            Cell::Number(symbol.traffic.per_second(&census.span_s)),
+            Cell::Number(symbol.traffic.mean_over(open_s)),
             Cell::Integer(peak.tuples as i64),
             Cell::Time(peak.time_s.saturating_mul(SECOND_NS)),
         ];

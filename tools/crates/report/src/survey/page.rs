@@ -16,7 +16,7 @@ const HEAD_RANKS: i64 = 256;
 pub fn add_market(page: &mut Page, census: &Census, tally: &str, top: usize) {
     page.facts(words::facts(census, tally).into_iter().filter(|it| it.0 != words::TIMES));
 
-    page.section(if census.hours.dates() > 1 { "Through the days" } else { "Through the day" });
+    page.section("Over time");
     page.charts([rates(&census.rates)]);
     page.table(&PERIODS_HEADER, words::periods(census));
 
@@ -55,7 +55,7 @@ pub fn add_wire(page: &mut Page, wire: &Wire) {
     page.facts(wire_words::facts(wire));
     page.table(&ADDRESSES_HEADER, wire_words::addresses(wire));
     if wire.feeds.is_empty() {
-        return;
+        return page.paragraph(wire_words::NO_FEED);
     }
     page.section("Tuples by feed");
     let chart = |title, unit, period_s: i64| {

@@ -1,7 +1,5 @@
 //! Counts tuples, and finds their busiest second.
 
-use std::ops::Range;
-
 /// A second of the clock, and its tuples.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Second {
@@ -32,8 +30,7 @@ impl Traffic {
         }
     }
 
-    /// The mean rate over `span_s`.
-    pub fn per_second(&self, span_s: &Range<i64>) -> f64 {
-        self.tuples as f64 / (span_s.end - span_s.start) as f64
+    pub fn mean_over(&self, seconds: i64) -> f64 {
+        self.tuples as f64 / seconds as f64
     }
 }

@@ -5,6 +5,7 @@ use super::words;
 use indicatif::HumanCount;
 use tickgate_data::output::aligned;
 
+pub const NO_FEED: &str = "Say with --feed what the packets hold, and their tuples are surveyed.";
 pub const ADDRESSES_HEADER: [&str; 4] = ["Address", "Feed", "Packets", "Bytes"];
 pub const FEEDS_HEADER: [&str; 4] = ["Feed", "Tuples", "Peak/s", "Peak/minute"];
 
@@ -12,8 +13,7 @@ pub fn text(wire: &Wire) -> String {
     let facts = facts(wire).into_iter().map(|(label, fact)| format!("{label:<21}{fact}\n"));
     let mut parts = vec![facts.collect(), aligned(&ADDRESSES_HEADER, &addresses(wire), 2)];
     if wire.feeds.is_empty() {
-        parts
-            .push("Say with --feed what the packets hold, and their tuples are surveyed.\n".into());
+        parts.push(format!("{NO_FEED}\n"));
     } else {
         parts.push(aligned(&FEEDS_HEADER, &feeds(wire), 1));
         parts.push(aligned(&periods_header(wire), &periods(wire), 1));

@@ -2,7 +2,7 @@
 
 use super::census::{Census, Symbol};
 use super::chains::Chain;
-use crate::page::Unit;
+use crate::page::{NIGHT_S, Unit};
 use indicatif::HumanCount;
 use jiff::Timestamp;
 use std::ops::Range;
@@ -36,16 +36,17 @@ pub fn facts(census: &Census, tally: &str) -> Vec<(&'static str, String)> {
     let labels = std::iter::once("Rows").chain(std::iter::repeat(""));
     let mut facts: Vec<_> = labels.zip(tally.lines().map(|line| line.trim().to_owned())).collect();
     facts.push((TIMES, times(span_s)));
-    let (mean, peak) = (Unit::Count.show(traffic.per_second(span_s)), traffic.peak);
+    let (mean, peak) = (Unit::Count.show(census.whole().per_second()), traffic.peak);
     let (most, at) = (HumanCount(peak.tuples), clock(&census.span_s, peak.time_s));
     facts.push(("Rate", format!("{mean} tuples a second, with a peak of {most} at {at}")));
-    if census.hours.dates() > 1 {
-        let whole = "that mean includes the nights, as each symbol's does";
-        let periods =
-            "a period's mean is only over the time between each date's first and last tuple";
-        facts.extend([whole, periods].map(|line| ("", line.to_owned())));
+    if census.hours.has_nights() {
+        let hours = NIGHT_S / 3600;
+        facts.push((
+            "",
+            format!("means leave out the nights: any {hours} hours or more without a tuple"),
+        ));
     }
-    if census.trades > 0 {
+    if census.trades > 0 && census.ranking.len() > 1 {
         let below_half = |symbol: &Symbol| 2 * symbol.cumulative_trades < census.trades;
         let (half, all) = (census.ranking.partition_point(below_half) + 1, census.ranking.len());
         facts.push(("Symbols", format!("half of the trades are in the top {half} of {all}")));
@@ -85,6 +86,7 @@ pub fn ranking(census: &Census, top: usize) -> Vec<Vec<String>> {
     let percent = |trades| {
         census.share(trades).map(|share| format!("{:.1}%", share * 100.0)).unwrap_or_default()
     };
+    let open_s = census.whole().seconds;
     let row = |(symbol, rank): (&Symbol, u64)| {
         vec![
             name(symbol),
@@ -93,7 +95,7 @@ pub fn ranking(census: &Census, top: usize) -> Vec<Vec<String>> {
             percent(symbol.trades),
             percent(symbol.cumulative_trades),
             HumanCount(symbol.quotes()).to_string(),
-            Unit::Count.show(symbol.traffic.per_second(&census.span_s)),
+            Unit::Count.show(symbol.traffic.mean_over(open_s)),
             HumanCount(symbol.traffic.peak.tuples).to_string(),
             clock(&census.span_s, symbol.traffic.peak.time_s),
         ]
