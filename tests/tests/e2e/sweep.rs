@@ -100,6 +100,23 @@ fn names_the_fastest_layout_and_doubts_a_busy_machine() {
     assert!(page.contains("in doubt"));
 }
 
+#[test]
+fn doubts_the_speed_of_runs_that_priced_little() {
+    for (settings, is_doubted) in
+        [("", true), ("vol = 0.2", false), ("preset = 'E1F'", false), ("pricers = 0", false)]
+    {
+        let tickgate = with_sweep(&format!("paces = []\n{HEAD}[[matrix]]\nsteps = 8\n{settings}"));
+        tickgate.ok("sweep s.toml");
+        let [_, messages, page] = with_figures(&tickgate, &[], 0.0);
+        let signs = [&messages, &page].map(|it| it.contains("no price in 1 of 1 runs"));
+        assert_eq!(
+            (signs, page.contains("banner good")),
+            ([is_doubted; 2], !is_doubted),
+            "{settings}"
+        );
+    }
+}
+
 /// From its tables 13.11 and 13.12, where the Xeon has no row for two workers.
 #[test]
 fn shows_the_thesiss_figures_beside_its_own_and_paced_rates_apart() {

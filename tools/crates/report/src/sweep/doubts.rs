@@ -1,4 +1,4 @@
-//! Why a sweep's figures may not be the machine's best.
+//! Why a sweep's figures may not be the machine's best, or those of pricing.
 
 use super::index::{Index, Row};
 use super::matrix::{Asked, Case, describe};
@@ -18,6 +18,8 @@ pub struct Doubts<'a> {
     unsteady: BTreeMap<Layout<'a>, [(f64, Run<'a>); 2]>,
     /// What others took in each run that they disturbed.
     busy_shares: Vec<f64>,
+    /// What was priced in each run that priced under half of its results.
+    priced_shares: Vec<f64>,
     verified: usize,
 }
 
@@ -25,13 +27,25 @@ pub fn is_disturbed(row: &Row) -> bool {
     row.verified && row.others_share > Some(BUSY_SHARE)
 }
 
+pub fn is_mostly_unpriced(case: &Case, row: &Row) -> bool {
+    case.has_pricers() && row.priced_share().is_some_and(|share| share < 0.5)
+}
+
 impl<'a> Doubts<'a> {
     pub fn new(plan: &'a Plan, index: &Index<'_>) -> Self {
-        let mut doubts = Self { unsteady: BTreeMap::new(), busy_shares: Vec::new(), verified: 0 };
+        let mut doubts = Self {
+            unsteady: BTreeMap::new(),
+            busy_shares: Vec::new(),
+            priced_shares: Vec::new(),
+            verified: 0,
+        };
         for run in plan.runs() {
             let Some(row @ &Row { throughput: Some(rate), .. }) = index.get(run) else { continue };
             doubts.verified += 1;
             doubts.busy_shares.extend(row.others_share.filter(|_| is_disturbed(row)));
+            doubts
+                .priced_shares
+                .extend(row.priced_share().filter(|_| is_mostly_unpriced(run.case, row)));
             if run.load == Load::FullSpeed {
                 let ends = doubts.unsteady.entry((&run.case.in_effect, run.case.asked));
                 match ends.or_insert([(rate, run); 2]) {
@@ -72,6 +86,15 @@ impl<'a> Doubts<'a> {
                 Unit::Count.show(fastest.0)
             )
         });
-        busy.into_iter().chain(unsteady).collect()
+        let unpriced = self.priced_shares.iter().copied().reduce(f64::min).map(|least| {
+            format!(
+                "most results have no price in {} of {} runs, where as few as {:.0}% have one, so their speeds are not those of pricing. \
+                 Each run's page says why; if it is no_volatility, give more trades or a fixed vol",
+                self.priced_shares.len(),
+                self.verified,
+                least * 100.0
+            )
+        });
+        unpriced.into_iter().chain(busy).chain(unsteady).collect()
     }
 }

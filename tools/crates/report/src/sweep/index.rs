@@ -67,6 +67,10 @@ impl Row {
         Some(self.throughput? * self.tuples? as f64 / self.results? as f64)
     }
 
+    pub fn priced_share(&self) -> Option<f64> {
+        Some(self.priced? as f64 / self.results? as f64)
+    }
+
     fn key(&self) -> Key {
         (self.matrix.clone(), self.settings.clone(), self.load.clone(), self.repeat)
     }

@@ -59,6 +59,11 @@ impl Case {
         Some(&setting.value)
     }
 
+    /// Some of the thesis's experiments measure the window alone.
+    pub fn has_pricers(&self) -> bool {
+        self.in_effect.get("pricers").is_none_or(|count| count != "0")
+    }
+
     /// Its values of `flags`, in words.
     pub fn label(&self, flags: &[&str]) -> String {
         describe(self.settings.iter().filter(|setting| flags.contains(&setting.flag.as_str())))

@@ -1,6 +1,6 @@
 //! A sweep's figures as medians over its repeats, and as tables for each matrix.
 
-use super::doubts::{Doubts, is_disturbed};
+use super::doubts::{Doubts, is_disturbed, is_mostly_unpriced};
 use super::index::{Index, Row};
 use super::matrix::{Case, Matrix, describe};
 use super::plan::{Load, Plan, Run, THESIS_PACE};
@@ -62,6 +62,10 @@ impl Repeats<'_> {
     fn spread(&self) -> Option<f64> {
         let [least, .., greatest] = self.sorted(|row| row.throughput)[..] else { return None };
         Some((greatest - least) / self.rate()?)
+    }
+
+    fn is_mostly_unpriced(&self) -> bool {
+        self.rows.iter().any(|row| is_mostly_unpriced(self.case, row))
     }
 
     fn is_disturbed(&self) -> bool {
@@ -130,15 +134,15 @@ impl<'a> Summary<'a> {
             ],
         });
         let verified = repeats.rows.iter().filter(|row| row.verified).count();
-        let doubts =
-            [("busy", repeats.is_disturbed()), ("unsteady", self.doubts.is_unsteady(repeats.case))];
+        let doubts = [
+            ("unpriced", repeats.is_mostly_unpriced()),
+            ("busy", repeats.is_disturbed()),
+            ("unsteady", self.doubts.is_unsteady(repeats.case)),
+        ];
         let doubts: Vec<_> = doubts.iter().filter(|it| it.1).map(|it| it.0).collect();
         cells.extend([
             ("Verified", Some(format!("{verified} of {}", self.plan.repeats))),
-            (
-                "Priced",
-                percent(repeats.median(|row| Some(row.priced? as f64 / row.results? as f64))),
-            ),
+            ("Priced", percent(repeats.median(Row::priced_share))),
             ("Doubts", Some(doubts.join(", ")).filter(|it| !it.is_empty())),
         ]);
         cells
@@ -152,7 +156,9 @@ impl<'a> Summary<'a> {
         let [(rate, best), _, ..] = &ranked[..] else { return None };
         let slowest = best.sorted(|row| row.throughput)[0];
         let mut others = ranked[1..].iter().flat_map(|it| &it.1.rows);
-        let doubt = if ranked.iter().any(|it| it.1.is_disturbed()) {
+        let doubt = if best.is_mostly_unpriced() {
+            Some("most of its results have no price")
+        } else if ranked.iter().any(|it| it.1.is_disturbed()) {
             Some("the machine was busy")
         } else if others.any(|row| row.throughput >= Some(slowest)) {
             Some("another's repeats overlap")
