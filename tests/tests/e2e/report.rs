@@ -4,7 +4,7 @@ use crate::analyze::{INPUTS, finished_run, rewrite, tamper};
 use serde_json::{Value, json};
 use tickgate_core::record::Status;
 use tickgate_linux::tg::{Ending, Reader};
-use tickgate_tests::Tickgate;
+use tickgate_tests::{Service, Tickgate};
 
 #[track_caller]
 pub fn page(tickgate: &Tickgate, name: &str, words: &[&str]) -> String {
@@ -74,7 +74,7 @@ fn a_page_is_green_only_if_all_was_priced() {
             book(&[live, expired, untraded].concat()),
             &[
                 "but 2 contracts were never priced",
-                "A 90 European call, 2015-01-16",
+                "A 90 European call, <span class=\"whole\">2015-01-16",
                 "B 7 European put",
             ][..],
         ),
@@ -93,6 +93,34 @@ fn a_page_is_green_only_if_all_was_priced() {
     ] {
         assert!(!page_of(flag, &asked, words).contains(green), "{asked}");
     }
+}
+
+#[test]
+fn without_its_book_a_page_tells_what_it_can_of_contracts_with_no_result() {
+    let tickgate = Tickgate::default();
+    tickgate.write("trades.csv", "ts,symbol,price,size\n2015-08-05T14:00Z,A,100,1\n");
+    for (name, symbols) in [("book.csv", ["B", "A", "C"]), ("other.csv", ["A", "B", "C"])] {
+        let rows = symbols.map(|it| format!("{it},put,100,1,0\n")).concat();
+        tickgate.write(name, format!("symbol,type,strike,years,rate\n{rows}"));
+    }
+    tickgate.ok("run --market trades.csv --contracts book.csv --vol 0.2 --steps 8 -o out.tg");
+    tickgate.ok("analyze out.tg --html alone.html");
+    let said = ["but 1 contract was never priced", "number 1 in the book", "may go unseen"];
+    page(&tickgate, "alone.html", &said);
+
+    let other = "analyze out.tg --market trades.csv --contracts other.csv --html other.html";
+    tickgate.fails(other, 1, &["place in the book: got 2, wanted 1"]);
+    page(&tickgate, "other.html", &["own inputs"]);
+}
+
+#[test]
+fn a_journal_names_the_contracts_with_no_result() {
+    let tickgate = Tickgate::default();
+    tickgate.write("book.csv", "symbol,type,strike,years,rate\nB,put,7,1,0\n");
+    Service::start(&tickgate, "--contracts book.csv --journal j.tg").stop();
+    tickgate.ok("run --journal j.tg -o again.tg");
+    tickgate.ok("analyze again.tg --journal j.tg --html page.html");
+    page(&tickgate, "page.html", &["never priced", "B 7 European put"]);
 }
 
 #[test]
@@ -203,6 +231,8 @@ fn a_comparison_finds_what_changed() {
     assert_eq!((&found["differing"], &found["other_requests"]), (&json!(4), &json!(1)));
     assert_eq!(found["fields"], json!({"price": 3, "status": 1, "strike": 1}));
     assert_eq!(found["first_differences"][0]["seq"], seqs[0]);
+    let first = &found["first_differences"][0];
+    assert!(first["contract"].as_str().unwrap().contains("European") && first["time_ns"].is_i64());
     assert_eq!(found["largest"]["price"]["seq"], seqs[1]);
     assert_eq!(found["largest"]["vol"], Value::Null);
     assert_eq!(found["status_changes"], json!([{"results": 1, "a": "ok", "b": "stale"}]));

@@ -1,7 +1,8 @@
 //! Sets two runs side by side, result by result.
 
+use super::contract::place_name;
 use super::described;
-use super::findings::{KEPT, Stored};
+use super::findings::{KEPT, Stored, Subject};
 use super::timing::{Latency, Timing};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -44,7 +45,8 @@ pub struct SettingName {
 pub struct Place {
     pub seq: u64,
     /// As the first run has it.
-    pub symbol: String,
+    #[serde(flatten)]
+    pub result: Subject,
     pub field: &'static str,
 }
 
@@ -155,8 +157,8 @@ impl Differences {
         let mut note = |field, shown: &dyn Fn() -> [String; 2]| {
             *self.fields.entry(field).or_default() += 1;
             if !std::mem::replace(&mut differs, true) && self.first_differences.len() < KEPT {
-                let ([a, b], symbol) = (shown(), symbol.to_string());
-                self.first_differences.push(Change { of: Place { seq, symbol, field }, a, b });
+                let (of, [a, b]) = (Place { seq, result: Subject::of(a, symbol), field }, shown());
+                self.first_differences.push(Change { of, a, b });
             }
         };
         macro_rules! differ {
@@ -184,7 +186,7 @@ impl Differences {
         numbers!(delta, gamma, vega, theta, rho);
         differ!("spot_ts", a.spot_time_ns, b.spot_time_ns, |it| it);
         differ!("id", a.id, b.id, |it| it);
-        differ!("place in the book", a.place_in_book(), b.place_in_book(), |it| debug(&it));
+        differ!("place in the book", a.place_in_book(), b.place_in_book(), place_name);
         differ!("seq", a.seq, b.seq, |it| it);
 
         self.differing += u64::from(differs);

@@ -3,7 +3,7 @@
 use super::comparison::{Change, Comparison, Largest, Side};
 use super::contract::readable;
 use super::report::rate;
-use crate::page::Unit;
+use crate::page::{Unit, ZONE};
 use indicatif::HumanCount;
 use std::fmt::{self, Display};
 use tickgate_config::Failed;
@@ -79,10 +79,13 @@ impl Comparison {
             ),
             table(
                 "First differences",
-                &["seq", "symbol", "field", "A", "B"],
+                &["seq", "symbol", "contract", ZONE, "field", "A", "B"],
                 Vec::from_iter(found.first_differences.iter().map(|Change { of, a, b }| {
-                    let place = [of.seq.to_string(), of.symbol.clone(), of.field.to_owned()];
-                    place.into_iter().chain([a, b].map(|it| readable(of.field, it))).collect()
+                    let place = [of.seq.to_string()]
+                        .into_iter()
+                        .chain(of.result.cells())
+                        .chain([of.field.to_owned()]);
+                    place.chain([a, b].map(|it| readable(of.field, it))).collect()
                 })),
             ),
         ];

@@ -48,6 +48,11 @@ pub fn key(result: &Priced) -> Option<Key> {
     Some((result.place_in_book()?, result.strike.to_bits(), result.id))
 }
 
+/// A place in the book, counted from 1 as `run` tells it.
+pub fn place_name(place: Option<u32>) -> String {
+    place.map_or("none".to_owned(), |place| (u64::from(place) + 1).to_string())
+}
+
 /// What a `field` held or should have, with a time in place of its nanoseconds.
 pub fn readable(field: &str, value: &str) -> String {
     let (number, rest) = value.split_at(value.find(' ').unwrap_or(value.len()));

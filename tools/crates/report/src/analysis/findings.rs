@@ -1,6 +1,7 @@
 //! Counts what is wrong with a run, and keeps the first few cases to show.
 
 use super::contract;
+use crate::page::time;
 use serde::Serialize;
 use std::fmt::{Debug, Display};
 use tickgate_core::record::{Priced, present};
@@ -26,6 +27,18 @@ pub struct Subject {
     pub symbol: String,
     pub time_ns: i64,
     pub contract: String,
+}
+
+impl Subject {
+    pub fn of(result: &Priced, symbol: &Name) -> Self {
+        let contract = contract::name_of(result, false);
+        Self { symbol: symbol.to_string(), time_ns: result.head.time_ns, contract }
+    }
+
+    /// Its symbol, its contract and its time.
+    pub fn cells(&self) -> [String; 3] {
+        [self.symbol.clone(), self.contract.clone(), time(self.time_ns)]
+    }
 }
 
 #[derive(Default)]
@@ -72,11 +85,7 @@ impl ResultFaults<'_> {
         *count += 1;
         if first.len() < KEPT {
             let (got, wanted) = (got.to_string(), wanted.to_string());
-            let result = self.result.map(|(result, symbol)| Subject {
-                symbol: symbol.to_string(),
-                time_ns: result.head.time_ns,
-                contract: contract::name_of(result, false),
-            });
+            let result = self.result.map(|(result, symbol)| Subject::of(result, symbol));
             first.push(Mismatch { seq: self.seq, field, got, wanted, result });
         }
     }

@@ -50,6 +50,7 @@ impl Job {
         let effort = if self.exhaustive { Effort::Exhaustive } else { Effort::Sample };
         let book = match &inputs {
             Some(Given::Files(files)) if files.has_book() => Some(files.asked.clone()),
+            Some(Given::Journal(journal)) => Some(journal.events.clone()),
             _ => None,
         };
         let report = super::analyze(results.clone(), inputs, effort)?;

@@ -3,6 +3,7 @@
 use super::amended::{Amended, ByHand};
 use super::asks::{Ask, Asks};
 use super::budget::{Budget, Coverage, Effort};
+use super::contract::place_name;
 use super::findings::{ResultFaults, Stored};
 use super::history::Variance;
 use super::status::Origin;
@@ -154,7 +155,10 @@ impl<'m> Replay<'m> {
 
 fn check_echo(result: &Priced, ask: &Ask, found: &mut ResultFaults<'_>) {
     let (Ask { request, time_ns, .. }, contract) = (*ask, ask.request.contract());
-    found.same("place in the book", result.place_in_book(), ask.place_in_book);
+    if result.place_in_book() != ask.place_in_book {
+        let [got, wanted] = [result.place_in_book(), ask.place_in_book].map(place_name);
+        found.mismatch("place in the book", got, wanted);
+    }
     found.same("ts", result.head.time_ns, time_ns);
     found.same("id", &result.id, &request.id);
     found.same("type", result.right(), contract.right);

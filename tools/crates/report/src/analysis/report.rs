@@ -13,6 +13,10 @@ use std::fmt::{self, Display, Write};
 use tickgate_config::Failed;
 use tickgate_config::settings::RunNotes;
 
+/// The likeliest cause of mismatches.
+pub(super) const OTHER_INPUTS: &str =
+    "Check that these are the run's own inputs, in its order and with its flags.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
@@ -82,13 +86,12 @@ impl Report {
             let _ = write!(message, "\n  and {} more", HumanCount(more));
         }
         if self.had_inputs() {
-            message +=
-                "\nCheck that these are the run's own inputs, in its order and with its flags.";
+            let _ = write!(message, "\n{OTHER_INPUTS}");
         }
         Err(Failed(message))
     }
 
-    fn had_inputs(&self) -> bool {
+    pub(super) fn had_inputs(&self) -> bool {
         self.checks.volatilities.is_some()
     }
 

@@ -3,9 +3,10 @@
 use crate::analysis::contract::{self, Key};
 use crate::page::Page;
 use indicatif::HumanCount;
-use std::collections::{BTreeMap, HashSet};
-use tickgate_core::record::{Priced, Request, Status};
+use std::collections::{BTreeMap, BTreeSet};
+use tickgate_core::record::{Event, EventView, Priced, Request, Status};
 use tickgate_core::symbol::Name;
+use tickgate_core::tg::Contents;
 use tickgate_linux::{Error, tg::Reader};
 
 const LISTED: usize = 12;
@@ -38,6 +39,8 @@ struct Tally {
 pub struct NeverPriced {
     contracts: Tally,
     requests: Tally,
+    /// The run had a book, which was not given.
+    pub may_be_more: bool,
 }
 
 impl Gaps {
@@ -65,7 +68,8 @@ impl Gaps {
         }
     }
 
-    /// Only the run's `book` tells of the contracts that have no result at all.
+    /// Only the run's `book` tells of all the contracts that have no result at all. Without it, those
+    /// before the last that has one show as skipped places.
     pub fn finish(self, book: Option<Reader>) -> Result<NeverPriced, Error> {
         let (mut contracts, mut requests) = (Tally::default(), self.refused);
         for start in &self.starts {
@@ -76,18 +80,39 @@ impl Gaps {
         for first in self.contracts.values().flatten() {
             contracts.add(1, || row(&self.names, first));
         }
+        let answered: BTreeSet<u32> = self.contracts.keys().map(|key| key.0).collect();
+        let may_be_more = book.is_none() && !answered.is_empty();
         if let Some(book) = book {
-            let answered: HashSet<u32> = self.contracts.keys().map(|key| key.0).collect();
             let names: Vec<Name> = book.names().collect();
-            for (place, request) in (0..).zip(book.records::<Request>()) {
+            for (place, request) in (0..).zip(contracts_of(book)) {
                 let request = request?;
                 if !answered.contains(&place) {
                     contracts.add(1, || unanswered_row(&names, &request));
                 }
             }
+        } else if let Some(&last) = answered.last() {
+            let skipped = (0..last).filter(|place| !answered.contains(place));
+            let rows = skipped.map(|place| {
+                let name = format!("number {} in the book", contract::place_name(Some(place)));
+                [name, "it has no result".to_owned()]
+            });
+            contracts.count += u64::from(last) + 1 - answered.len() as u64;
+            contracts.rows.extend(rows.take(LISTED - contracts.rows.len()));
         }
-        Ok(NeverPriced { contracts, requests })
+        Ok(NeverPriced { contracts, requests, may_be_more })
     }
+}
+
+/// In the order of their places.
+fn contracts_of(book: Reader) -> Box<dyn Iterator<Item = Result<Request, Error>>> {
+    if book.header().contents == Contents::Book {
+        return Box::new(book.records::<Request>());
+    }
+    let added = |event: Result<Event, Error>| match event?.view()? {
+        EventView::Standing(contract) => Ok(Some(*contract)),
+        _ => Ok(None),
+    };
+    Box::new(book.records().map(added).filter_map(Result::transpose))
 }
 
 fn row(names: &[Name], result: &Priced) -> [String; 2] {

@@ -23,6 +23,7 @@ pub struct Sources {
     pub results: Reader,
     /// Those of all the files that were read.
     pub names: String,
+    /// The run's contracts, or the journal that added them.
     pub book: Option<Reader>,
 }
 

@@ -2,9 +2,9 @@
 
 use super::gaps::NeverPriced;
 use crate::analysis::contract::readable;
-use crate::analysis::findings::Mismatch;
-use crate::analysis::report::{Report, Verdict};
-use crate::page::{Page, Tone, ZONE, time};
+use crate::analysis::findings::{Mismatch, Subject};
+use crate::analysis::report::{OTHER_INPUTS, Report, Verdict};
+use crate::page::{Page, Tone, ZONE};
 use indicatif::HumanCount;
 use tickgate_core::record::Status;
 
@@ -26,7 +26,11 @@ impl Report {
             None => (tone, word.to_owned()),
         };
         let text = if self.results == 0 { "There is nothing to check." } else { text };
-        page.banner(tone, headline, format_args!("{text}{}", self.caveats()));
+        let unseen = match never_priced.may_be_more && !self.had_inputs() {
+            true => " Without its book, a contract that has no result at all may go unseen.",
+            false => "",
+        };
+        page.banner(tone, headline, format_args!("{text}{unseen}{}", self.caveats()));
     }
 
     fn results_that(&self, is_counted: impl Fn(Status) -> bool) -> u64 {
@@ -63,14 +67,20 @@ impl Report {
     }
 
     fn show_mismatches(&self, page: &mut Page) {
-        let text = format!("Mismatches: {}.{}", HumanCount(self.mismatches), self.caveats());
+        let mut text = format!("Mismatches: {}", HumanCount(self.mismatches));
+        text += match self.first_mismatches.len() as u64 == self.mismatches {
+            true => ".",
+            false => ", of which the first are listed.",
+        };
+        if self.had_inputs() {
+            text = format!("{text} {OTHER_INPUTS}");
+        }
+        text += &self.caveats();
         page.banner(Tone::Bad, "Failed", text);
         let rows =
             self.first_mismatches.iter().map(|Mismatch { seq, field, got, wanted, result }| {
-                let [symbol, time, contract] =
-                    result.as_ref().map_or_else(Default::default, |it| {
-                        [it.symbol.clone(), time(it.time_ns), it.contract.clone()]
-                    });
+                let [symbol, contract, time] =
+                    result.as_ref().map_or_else(Default::default, Subject::cells);
                 let [got, wanted] = [got, wanted].map(|value| readable(field, value));
                 [symbol, contract, time, seq.to_string(), field.to_string(), got, wanted]
             });
