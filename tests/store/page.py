@@ -29,7 +29,7 @@ class Store:
 
     def __init__(self, tickgate: Path, folder: Path) -> None:
         self.tickgate, self.folder = tickgate, folder
-        symbols = [MARKUP, "=1+1", "STUCK", *(f"X{number}" for number in range(12))]
+        symbols = [MARKUP, "=1+1" + "W" * 20, "STUCK", *(f"X{number}" for number in range(12))]
         rows = [
             f"{date(2015, 1, 1) + timedelta(days)}T15:00:00Z,{symbol},10,1\n"
             for days, symbol in enumerate(symbols)

@@ -51,7 +51,7 @@ fn the_page_starts_with_what_is_missing_and_keeps_text_as_text() {
         "&lt;i&gt;swap",
         "1 of 4 positions stale",
         "<dd>8,019</dd>",
-        "Through the day",
+        "Over time",
         ">-14,703</td>",
         "XYZ stock",
     ];

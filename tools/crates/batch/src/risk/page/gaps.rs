@@ -49,7 +49,7 @@ pub fn show(job: &Job, ledger: &Ledger, page: &mut Page) {
         page.banner(
             Tone::Good,
             "All priced",
-            format_args!("The last mark has a price for all of {count}."),
+            format_args!("The last mark has a price for its {count}."),
         );
     }
     let has_stale = !stale.is_empty();

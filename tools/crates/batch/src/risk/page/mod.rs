@@ -1,4 +1,4 @@
-//! The page: what is missing, then profit and Greeks through the day, scenarios, and positions.
+//! The page: what is missing, then profit and Greeks over time, scenarios, and positions.
 
 mod gaps;
 mod holdings;
@@ -40,7 +40,7 @@ pub fn draw(job: &Job, ledger: &Ledger, history: &History) -> Page {
 }
 
 fn courses(ledger: &Ledger, history: &History, page: &mut Page) {
-    page.section("Through the day");
+    page.section("Over time");
     let money = || Axis::linear("currency").unit(Unit::Count);
     let chart = |nth: usize| {
         let name = if history.accounts.is_empty() { "" } else { "All accounts" };

@@ -44,7 +44,8 @@ pub fn home(
 fn symbols(catalog: &Catalog, form: &Form) -> Markup {
     let chosen = symbols_in(form);
     let rows = catalog.symbols.iter().map(|(symbol, days)| (symbol.clone(), days));
-    let listing = Listing { noun: "symbol", header: &["dates", "trades", "quotes"], form };
+    let listing =
+        Listing { noun: "symbol", header: &["symbol", "dates", "trades", "quotes"], form };
     listing.draw(rows, |symbol, days| {
         // No list can name such a symbol.
         let is_listable = !symbol.contains(',') && symbol == symbol.trim();
@@ -69,7 +70,7 @@ fn dates(catalog: &Catalog, form: &Form) -> Markup {
     let days = if chosen.each.is_empty() { &catalog.days } else { &chosen };
     let rows = days.each.iter().rev().map(|(date, counts)| (date.to_string(), *counts));
     let (first, last) = (form.text("first"), form.text("last"));
-    let listing = Listing { noun: "date", header: &["trades", "quotes"], form };
+    let listing = Listing { noun: "date", header: &["date in New York", "trades", "quotes"], form };
     listing.draw(rows, |date, of_date| {
         let is_chosen =
             (first, last) != ("", "") && first <= date && (date <= last || last.is_empty());

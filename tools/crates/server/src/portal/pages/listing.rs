@@ -8,7 +8,6 @@ const PAGE_ROWS: usize = 8;
 pub struct Listing<'a> {
     /// What a row is: `symbol` or `date`.
     pub noun: &'static str,
-    /// The columns after the first.
     pub header: &'a [&'a str],
     pub form: &'a Form,
 }
@@ -47,7 +46,7 @@ impl Listing<'_> {
                     (turn("Find", 1))
                 }
                 div.table { table {
-                    tr { th { (noun) } @for name in header { th.number { (name) } } }
+                    tr { @for (nth, name) in header.iter().enumerate() { th.number[nth > 0] { (name) } } }
                     @for (name, row) in &rows[shown.clone()] { tr { (cells(name, row)) } }
                 } }
                 nav.pager aria-label={ "Pages of " (noun) "s" } {
