@@ -76,7 +76,7 @@ pub use series::SeriesFinder;
 pub use strikes::{check_quoted_strikes, check_strikes};
 pub use terms::TermsOptions;
 pub use time_pattern::TimePattern;
-pub use units::is_beyond_doubt;
+pub use units::may_be_doubted;
 
 use crate::store::{Origins, Store};
 use anyhow::Result;

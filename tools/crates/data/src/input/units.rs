@@ -5,7 +5,6 @@ use super::{InputOptions, column};
 use anyhow::Result;
 use std::ops::RangeInclusive;
 use tickgate_config::settings::Vol;
-use tickgate_core::pricing::Problem;
 
 pub(super) const RATES: RangeInclusive<f64> = -0.1..=0.5;
 /// A yield includes the cost of borrowing, and whatever else a forward implies.
@@ -98,23 +97,22 @@ pub fn strike_misfit(strike: f64, spot: f64) -> Option<String> {
     })
 }
 
-/// Whether no table would doubt `problem`'s numbers, whatever its headings and its other rows.
-#[inline]
-pub fn is_beyond_doubt(problem: &Problem<'_>) -> bool {
-    let Problem { spot, strike, years, rate, dividend_yield, vol, .. } = *problem;
+/// Whether some table might doubt these numbers, by its headings or its other rows. NaN stands for
+/// none. It has no branch, so that a loop over columns takes several rows at once.
+#[inline(always)]
+pub fn may_be_doubted([spot, strike, years, rate, dividend_yield, vol]: [f64; 6]) -> bool {
+    let is_beyond =
+        |range: RangeInclusive<f64>, it: f64| (it < *range.start()) | (it > *range.end());
     let (least, most) = STRIKES_IN_SPOTS.into_inner();
     // Well inside, since a product rounds otherwise than a quotient.
-    let is_misfit = strike < 1.01 * least * spot || strike > 0.99 * most * spot;
-    let is_long = years > MAX_UNNAMED_YEARS;
-    !(is_misfit
-        || is_long
-        || is_outside(&RATES, rate)
-        || is_outside(&YIELDS, dividend_yield)
-        || vol.is_some_and(|vol| vol >= MAX_VOL))
+    is_beyond(1.01 * least * spot..=0.99 * most * spot, strike)
+        | (years > MAX_UNNAMED_YEARS)
+        | is_beyond(RATES, rate)
+        | is_beyond(YIELDS, dividend_yield)
+        | (vol >= MAX_VOL)
 }
 
 /// What is not finite gets a status of its own.
-#[inline]
 fn is_outside(range: &RangeInclusive<f64>, value: f64) -> bool {
     value.is_finite() && !range.contains(&value)
 }

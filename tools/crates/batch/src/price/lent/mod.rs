@@ -22,7 +22,7 @@ use tickgate_config::notify;
 use tickgate_core::pricing::{Method, Pricer, Problem, SimdLevel, StandardPricer, Valuation};
 use tickgate_core::record::{ABSENT, Status};
 use tickgate_core::tg::Columns as Groups;
-use tickgate_data::input::{column, is_beyond_doubt, table::Table};
+use tickgate_data::input::{column, may_be_doubted, table::Table};
 use tickgate_data::loan::{self, Recall};
 use tickgate_data::output::{Column, Type};
 
@@ -120,6 +120,10 @@ pub fn price_few(problems: &[Problem], method: &Method) -> Option<(Vec<Answer>, 
     thread_local! {
         static SCRATCH: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
     }
+    let is_beyond_doubt = |it: &Problem| {
+        let vol = it.vol.unwrap_or(ABSENT);
+        !may_be_doubted([it.spot, it.strike, it.years, it.rate, it.dividend_yield, vol])
+    };
     problems.iter().all(is_beyond_doubt).then(|| {
         let mut valuations = vec![Valuation::refused(Status::Invalid); problems.len()];
         SCRATCH.with_borrow_mut(|scratch| {

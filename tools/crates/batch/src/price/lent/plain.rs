@@ -7,7 +7,7 @@ use tickgate_core::pricing::Problem;
 use tickgate_core::record::{ABSENT, Right, Style, present};
 use tickgate_core::terms::Terms;
 use tickgate_data::input::table::{Table, right_named, style_named};
-use tickgate_data::input::{InputOptions, column, is_beyond_doubt};
+use tickgate_data::input::{InputOptions, column, may_be_doubted};
 use tickgate_data::loan::{Lent, Meaning, Value, Word};
 
 const NUMBERS: [column::Names; 7] = [
@@ -58,6 +58,12 @@ impl<'t> Plain<'t> {
             terms: Terms { curve: terms.fixed_curve(), ..Terms::NONE },
         })
     }
+
+    /// If not, the reader says what to give.
+    fn has_rates(&self) -> bool {
+        let [_, _, _, rates, ..] = self.numbers;
+        rates.is_some() || !self.terms.curve.is_empty()
+    }
 }
 
 /// One thread's room for some rows.
@@ -66,8 +72,8 @@ pub struct Batch {
     rights: Words<Right>,
     styles: Words<Style>,
     numbers: [Vec<f64>; NUMBERS.len()],
-    /// Whether each row has only numbers where numbers belong.
-    is_numeric: Vec<bool>,
+    /// Whether each row's numbers are for the reader to judge.
+    is_left: Vec<bool>,
     problems: Vec<Problem<'static>>,
 }
 
@@ -82,41 +88,40 @@ impl Batch {
         let (table, count) = (plain.table, rows.len());
         self.rights.load(table, Some(plain.right), rows.clone(), right_named, None);
         self.styles.load(table, plain.style, rows.clone(), style_named, Some(Style::European));
-        self.is_numeric.clear();
-        self.is_numeric.resize(count, true);
+        self.is_left.clear();
+        self.is_left.resize(count, !plain.has_rates());
         let mut copies = self.numbers.iter_mut();
-        let [spot, strike, years, rate, dividend_yield, vol, market_price] =
-            plain.numbers.map(|column| {
-                let copy = copies.next().expect("each column has one");
-                &floats(table, column, rows.clone(), copy, &mut self.is_numeric)[..count]
-            });
+        let columns = plain.numbers.map(|column| {
+            let copy = copies.next().expect("each column has one");
+            floats(table, column, rows.clone(), copy, &mut self.is_left)
+        });
+        // Slices of a known length spare the loops below their checks of bounds.
+        let [spot, strike, years, rate, dividend_yield, vol, market_price] = columns;
+        let (spot, strike, years, rate) =
+            (&spot[..count], &strike[..count], &years[..count], &rate[..count]);
+        let (dividend_yield, vol) = (&dividend_yield[..count], &vol[..count]);
+        let (market_price, is_left) = (&market_price[..count], &mut self.is_left[..count]);
+        let (rights, styles) = (&self.rights.found[..count], &self.styles.found[..count]);
 
+        for at in 0..count {
+            let numbers = [spot[at], strike[at], years[at], rate[at], dividend_yield[at], vol[at]];
+            // A vendor writes zero for a volatility that it lacks.
+            is_left[at] |= may_be_doubted(numbers) | (vol[at] == 0.0);
+        }
         self.problems.resize(count, LEFT);
-        let (has_rates, curve) = (plain.numbers[3].is_some(), plain.terms.curve);
-        for (at, problem) in self.problems.iter_mut().enumerate() {
-            let (right, style) = (self.rights.found[at], self.styles.found[at]);
-            problem.right = right.unwrap_or(Right::Call);
-            problem.style = style.unwrap_or(Style::European);
+        for (at, problem) in (0..count).zip(&mut self.problems) {
+            let (Some(right), Some(style), false) = (rights[at], styles[at], is_left[at]) else {
+                left.push(rows.start + at);
+                *problem = LEFT;
+                continue;
+            };
+            (problem.right, problem.style) = (right, style);
             (problem.spot, problem.strike, problem.years) = (spot[at], strike[at], years[at]);
-            problem.rate = rate[at];
-            if rate[at].is_nan() && !curve.is_empty() {
-                problem.rate = plain.terms.rate(years[at]).unwrap_or(ABSENT);
-            }
+            problem.rate =
+                present(rate[at]).or_else(|| plain.terms.rate(years[at])).unwrap_or(ABSENT);
             problem.dividend_yield = present(dividend_yield[at]).unwrap_or(0.0);
             (problem.vol, problem.market_price) = (present(vol[at]), present(market_price[at]));
             problem.position = (rows.start + at) as u64;
-
-            let is_plain = right.is_some()
-                && style.is_some()
-                && self.is_numeric[at]
-                && (has_rates || !curve.is_empty())
-                // A vendor writes zero for a volatility that it lacks.
-                && vol[at] != 0.0
-                && is_beyond_doubt(problem);
-            if !is_plain {
-                left.push(rows.start + at);
-                *problem = LEFT;
-            }
         }
         &self.problems
     }
@@ -128,7 +133,7 @@ fn floats<'a>(
     column: Option<usize>,
     rows: Range<usize>,
     copy: &'a mut Vec<f64>,
-    is_numeric: &mut [bool],
+    is_left: &mut [bool],
 ) -> &'a [f64] {
     let Some(column) = column else {
         copy.resize(rows.len(), ABSENT);
@@ -142,7 +147,7 @@ fn floats<'a>(
                 Value::Integer(integer, Meaning::Plain) => integer as f64,
                 Value::Absent => ABSENT,
                 _ => {
-                    is_numeric[copy.len()] = false;
+                    is_left[copy.len()] = true;
                     ABSENT
                 }
             })
