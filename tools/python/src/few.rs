@@ -10,9 +10,9 @@ use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString, PyType};
 use std::sync::Arc;
 use tickgate_batch::price::lent::price_few;
 use tickgate_core::pricing::{Method, Model, Problem};
-use tickgate_core::record::{ABSENT, Style};
+use tickgate_core::record::Style;
 use tickgate_data::input::table::{right_named, style_named};
-use tickgate_data::output::Cell;
+use tickgate_data::output::{Cell, Type};
 
 /// So many European options take about as long as starting a thread.
 const STRIP_ROWS_MOST: usize = 4096;
@@ -41,23 +41,20 @@ pub fn price_plainly<'py>(
         for answer in answers {
             match (answer.cell)(&valuations[0]) {
                 Cell::Text(status) => cells.set_item(answer.column.name, status)?,
-                Cell::Number(number) => cells.set_item(answer.column.name, number)?,
-                _ => cells.set_item(answer.column.name, ABSENT)?,
+                _ => cells.set_item(answer.column.name, answer.number(&valuations[0]))?,
             }
         }
         return Ok(Some(cells.into_any()));
     }
     let (names, columns) = (answers.iter())
         .map(|answer| {
-            let column = match answer.copy {
-                Some(copy) => {
-                    let mut floats = vec![ABSENT; valuations.len()];
-                    copy(&valuations, &mut floats);
-                    Column::of_floats(floats)
-                }
-                None => Column(Cells::Statuses(Arc::new(
+            let column = match answer.column.holds {
+                Type::Text => Column(Cells::Statuses(Arc::new(
                     valuations.iter().map(|it| it.status).collect(),
                 ))),
+                _ => {
+                    Column::of_floats(Vec::from_iter(valuations.iter().map(|it| answer.number(it))))
+                }
             };
             (answer.column.name.to_owned(), column)
         })

@@ -1,6 +1,7 @@
 import datetime
 import decimal
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,31 @@ def test_arrays_and_tables_give_the_commands_bits(flags: dict[str, Any], threads
     # A symbol takes every row through the reader of files.
     out = tickgate.price(table, symbol="XYZ", greeks=True, threads=threads, **flags)
     assert_same(out, table.hstack(expected))
+
+
+@pytest.mark.parametrize("model", ["black-scholes", "crr", "tabulated"])
+def test_odd_numbers_get_the_commands_answers(model: str) -> None:
+    rng, table = np.random.default_rng(2), options(1500).with_columns(style=pl.lit("european"))
+    table = table.with_columns(market_price=pl.col("vol") * 40)
+    odd = {
+        "spot": [0.0, -1.0, np.inf, 1e-320],
+        "years": [0.0, 1e-300, np.inf],
+        "dividend_yield": [None, 0.0, np.inf],
+        "vol": [None, None, None, 0.0, -0.1, 1e-200, np.inf],
+        "market_price": [None, None, None, 0.0, -1.0, 500.0, np.inf, -np.inf],
+    }
+    for name, values in odd.items():
+        cells = [
+            values[nth] if nth < len(values) else it
+            for it, nth in zip(table[name], rng.integers(0, 16, len(table)))
+        ]
+        table = table.with_columns(pl.Series(name, cells, pl.Float64))
+    table.write_parquet("in.parquet")
+    expected = written_by(f"price in.parquet --greeks --model {model} --steps 30")
+    with warnings.catch_warnings(action="ignore"):
+        out = pl.DataFrame(tickgate.price(table, greeks=True, model=model, steps=30))
+    assert out["status"].n_unique() >= 5
+    assert_same(out.drop(table.columns), expected.drop(table.columns))
 
 
 def test_one_option_has_the_bits_that_it_has_among_many() -> None:

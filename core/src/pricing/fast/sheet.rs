@@ -13,7 +13,8 @@ pub struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    pub(crate) const ROWS: usize = ROWS;
+    /// The most at a time.
+    pub const ROWS: usize = ROWS;
 
     /// None for a simulation, which needs more of a problem than a row holds.
     #[inline]
@@ -54,6 +55,58 @@ impl<'a> Sheet<'a> {
         let work =
             Work { plan: self.plan, len, problems: &[], columns: self.columns, implies: false };
         self.simd.for_problems(len).run(work);
+    }
+
+    /// The columns that [`Self::value_columns`] gives. The Greeks are there only if the method has them.
+    pub const ANSWERS: [&'static str; 7] =
+        ["price", "delta", "gamma", "vega", "theta", "rho", "implied_vol"];
+
+    /// Values whole columns of spot, strike, years, rate, yield, volatility and market price, of
+    /// which the last three are NaN where absent. A row's status is `Ok`, unless its price is NaN:
+    /// it is then for [`Pricer::price`](crate::pricing::Pricer::price) to answer.
+    pub fn value_columns(
+        &mut self,
+        is_call: impl Iterator<Item = bool>,
+        numbers: [&[f64]; 7],
+    ) -> [&[f64]; 7] {
+        let [spot, strike, years, rate, dividend_yield, vol, market_price] = numbers;
+        let (columns, len) = (&mut *self.columns, spot.len());
+        columns.is_call.iter_mut().zip(is_call).for_each(|(it, is_call)| *it = is_call.into());
+        columns.spot[..len].copy_from_slice(spot);
+        columns.strike[..len].copy_from_slice(strike);
+        columns.years[..len].copy_from_slice(years);
+        columns.rate[..len].copy_from_slice(rate);
+        columns.vol[..len].copy_from_slice(vol);
+        for (it, given) in columns.dividend_yield.iter_mut().zip(dividend_yield) {
+            *it = if given.is_nan() { 0.0 } else { *given };
+        }
+        let is_quoted = market_price.iter().fold(false, |any, it| any | !it.is_nan());
+        let implies = is_quoted && self.plan.tree.is_none();
+        if implies {
+            columns.market_price[..len].copy_from_slice(market_price);
+            for ((lacks_vol, vol), price) in
+                columns.lacks_vol.iter_mut().zip(&mut columns.vol).zip(market_price)
+            {
+                let lacks = vol.is_nan() & !price.is_nan();
+                (*lacks_vol, *vol) = if lacks { (1.0, 0.0) } else { (0.0, *vol) };
+            }
+        } else {
+            columns.implied_vol = [f64::NAN; ROWS];
+        }
+        let work = Work { plan: self.plan, len, problems: &[], columns, implies };
+        self.simd.for_problems(len).run(work);
+
+        let Columns { price, greeks: [delta, gamma, vega, theta, rho], implied_vol, .. } =
+            self.columns;
+        if is_quoted {
+            for ((price, vol), quoted) in price.iter_mut().zip(&mut *implied_vol).zip(market_price)
+            {
+                let is_found = (vol.abs() < f64::INFINITY) & (quoted.abs() < f64::INFINITY);
+                *price = if is_found | quoted.is_nan() { *price } else { f64::NAN };
+                *vol = if is_found { *vol } else { f64::NAN };
+            }
+        }
+        [price, delta, gamma, vega, theta, rho, implied_vol].map(|column| &column[..len])
     }
 
     /// None if the row was skipped, has an unusable input, or overflows.

@@ -13,21 +13,23 @@ use super::columns::Columns;
 use super::quotes::{self, Quote};
 use crate::valuer::{Case, Valuer};
 use anyhow::{Context, Result};
-use plain::Plain;
+use plain::{Batch, Plain};
 use spread::{block_rows, spread};
 use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use tickgate_config::notify;
-use tickgate_core::pricing::{Method, Pricer, Problem, SimdLevel, StandardPricer, Valuation};
+use tickgate_core::pricing::{
+    Method, Pricer, Problem, Sheet, SimdLevel, StandardPricer, Valuation,
+};
 use tickgate_core::record::{ABSENT, Status};
 use tickgate_core::tg::Columns as Groups;
 use tickgate_data::input::{column, may_be_doubted, table::Table};
 use tickgate_data::loan::{self, Recall};
 use tickgate_data::output::{Column, Type};
 
-/// So many go to the pricer at a time, and stay in the first cache.
-const BATCH_ROWS: usize = 64;
+/// So many that were read go to a thread at a time.
+const CASES_MOST: usize = 256;
 /// More are worth a second thread under any model.
 const LONG_ROWS: usize = 1 << 13;
 /// So many are read before they are priced.
@@ -146,17 +148,13 @@ impl Work {
         spread(blocks, self.threads, is_long, |blocks| {
             let mut scratch = vec![0.0; StandardPricer::scratch_len(&self.method)];
             let mut pricer = StandardPricer::new(self.method, self.simd, &mut scratch);
-            let mut valuations = [Valuation::refused(Status::Invalid); BATCH_ROWS];
-            let (mut batch, mut left) = (plain::Batch::default(), Vec::new());
+            let (mut room, mut left) = (plain::Room::default(), Vec::new());
             for mut block in blocks {
-                for start in (0..block.statuses.len()).step_by(BATCH_ROWS) {
+                let end = block.first + block.statuses.len();
+                for first in (block.first..end).step_by(Sheet::ROWS) {
                     self.recall.check()?;
-                    let (first, count) = (block.first + start, block.statuses.len() - start);
-                    let problems =
-                        batch.load(plain, first..first + count.min(BATCH_ROWS), &mut left);
-                    let valuations = &mut valuations[..problems.len()];
-                    pricer.price(problems, valuations);
-                    block.put(start, &self.answers, valuations);
+                    let batch = room.load(plain, first..end.min(first + Sheet::ROWS));
+                    self.answer(&batch, &mut pricer, &mut block, &mut left);
                 }
             }
             others.lock().expect("nothing panics under this lock").append(&mut left);
@@ -165,6 +163,47 @@ impl Work {
         let mut others = others.into_inner().expect("as above");
         others.sort_unstable();
         Ok(others)
+    }
+
+    /// European options are valued a column at a time, and any others one by one.
+    fn answer(
+        &self,
+        batch: &Batch,
+        pricer: &mut StandardPricer,
+        to: &mut Block,
+        left: &mut Vec<usize>,
+    ) {
+        let (start, count) = (batch.first - to.first, batch.len());
+        let mut is_open = [true; Sheet::ROWS];
+        if let Some(mut sheet) = pricer.sheet() {
+            let columns = sheet.value_columns(batch.is_call(), batch.numbers);
+            for (answer, numbers) in self.answers.iter().zip(&mut to.numbers) {
+                let place = Sheet::ANSWERS.iter().position(|name| *name == answer.column.name);
+                numbers[start..][..count].copy_from_slice(columns[place.expect("it has them all")]);
+            }
+            to.statuses[start..][..count].fill(Status::Ok);
+            for ((is_open, price), is_european) in
+                is_open.iter_mut().zip(columns[0]).zip(batch.is_european())
+            {
+                *is_open = price.is_nan() | !is_european;
+            }
+        }
+        if !is_open[..count].contains(&true) {
+            return;
+        }
+        let mut problems = Vec::new();
+        for at in (0..count).filter(|at| is_open[*at]) {
+            problems.extend(batch.problem(at).or_else(|| {
+                left.push(batch.first + at);
+                to.put(start + at, &self.answers, &Valuation::refused(Status::Invalid));
+                None
+            }));
+        }
+        let mut valuations = vec![Valuation::refused(Status::Invalid); problems.len()];
+        pricer.price(&problems, &mut valuations);
+        for (problem, valuation) in problems.iter().zip(&valuations) {
+            to.put(problem.position as usize - to.first, &self.answers, valuation);
+        }
     }
 
     /// Answers the rows that `input` gives.
@@ -189,7 +228,7 @@ impl Work {
             }
             for (case, (valuation, sides)) in cases.iter().zip(self.value(&cases, &quotes)?) {
                 let row = case.problem.position as usize;
-                all.put(row, &self.answers, &[valuation]);
+                all.put(row, &self.answers, &valuation);
                 let side_columns = all.numbers[self.answers.len()..].iter_mut();
                 side_columns.zip(sides).for_each(|(column, vol)| column[row] = vol);
             }
@@ -200,7 +239,7 @@ impl Work {
     /// Each case's valuation, and what its quote's sides imply if there are `quotes`.
     fn value(&self, cases: &[Case], quotes: &[Quote]) -> Result<Vec<(Valuation, [f64; 2])>> {
         let mut values = vec![(Valuation::refused(Status::Invalid), [ABSENT; 2]); cases.len()];
-        let rows = block_rows(cases.len(), self.threads).min(4 * BATCH_ROWS);
+        let rows = block_rows(cases.len(), self.threads).min(CASES_MOST);
         let blocks = cases.chunks(rows).zip(values.chunks_mut(rows)).zip((0..).step_by(rows));
         spread(blocks, self.threads, cases.len() > LONG_ROWS, |blocks| {
             let mut valuer = Valuer::new(self.method, self.simd);
@@ -229,12 +268,10 @@ impl Block<'_> {
         })
     }
 
-    fn put(&mut self, start: usize, answers: &[Answer], valuations: &[Valuation]) {
-        for (copy, numbers) in answers.iter().filter_map(|it| it.copy).zip(&mut self.numbers) {
-            copy(valuations, &mut numbers[start..]);
+    fn put(&mut self, at: usize, answers: &[Answer], valuation: &Valuation) {
+        for (answer, numbers) in answers.iter().zip(&mut self.numbers) {
+            numbers[at] = answer.number(valuation);
         }
-        for (status, valuation) in self.statuses[start..].iter_mut().zip(valuations) {
-            *status = valuation.status;
-        }
+        self.statuses[at] = valuation.status;
     }
 }

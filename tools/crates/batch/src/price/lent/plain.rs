@@ -19,11 +19,10 @@ const NUMBERS: [column::Names; 7] = [
     column::VOL,
     column::MARKET_PRICE,
 ];
+const RATES_AT: usize = 3;
 /// These are the words, or say nothing to a plain row.
 const OTHERS: [column::Names; 4] =
     [column::TYPE, column::STYLE, column::EXERCISES_PER_YEAR, column::TS];
-/// Stands for a row that is not plain. The pricer refuses it.
-const LEFT: Problem<'static> = Problem::european(Right::Call, ABSENT, ABSENT, ABSENT, ABSENT);
 
 /// The columns of a table whose rows may be plain.
 pub struct Plain<'t> {
@@ -61,69 +60,95 @@ impl<'t> Plain<'t> {
 
     /// If not, the reader says what to give.
     fn has_rates(&self) -> bool {
-        let [_, _, _, rates, ..] = self.numbers;
-        rates.is_some() || !self.terms.curve.is_empty()
+        self.numbers[RATES_AT].is_some() || !self.terms.curve.is_empty()
     }
 }
 
 /// One thread's room for some rows.
 #[derive(Default)]
-pub struct Batch {
+pub struct Room {
     rights: Words<Right>,
     styles: Words<Style>,
-    numbers: [Vec<f64>; NUMBERS.len()],
-    /// Whether each row's numbers are for the reader to judge.
+    copies: [Vec<f64>; NUMBERS.len()],
+    rates: Vec<f64>,
     is_left: Vec<bool>,
-    problems: Vec<Problem<'static>>,
 }
 
-impl Batch {
-    /// A problem for each of `rows`. Those that are not plain are added to `left`.
-    pub fn load(
-        &mut self,
-        plain: &Plain,
-        rows: Range<usize>,
-        left: &mut Vec<usize>,
-    ) -> &[Problem<'static>] {
+/// Some rows, by column.
+pub struct Batch<'a> {
+    pub first: usize,
+    /// Those of [`NUMBERS`], with NaN for none.
+    pub numbers: [&'a [f64]; NUMBERS.len()],
+    rights: &'a [Option<Right>],
+    styles: &'a [Option<Style>],
+    /// Whether each row's numbers are for the reader to judge.
+    is_left: &'a [bool],
+}
+
+impl Room {
+    pub fn load<'a>(&'a mut self, plain: &'a Plain, rows: Range<usize>) -> Batch<'a> {
         let (table, count) = (plain.table, rows.len());
         self.rights.load(table, Some(plain.right), rows.clone(), right_named, None);
         self.styles.load(table, plain.style, rows.clone(), style_named, Some(Style::European));
         self.is_left.clear();
         self.is_left.resize(count, !plain.has_rates());
-        let mut copies = self.numbers.iter_mut();
-        let columns = plain.numbers.map(|column| {
+        let mut copies = self.copies.iter_mut();
+        let mut numbers = plain.numbers.map(|column| {
             let copy = copies.next().expect("each column has one");
             floats(table, column, rows.clone(), copy, &mut self.is_left)
         });
-        // Slices of a known length spare the loops below their checks of bounds.
-        let [spot, strike, years, rate, dividend_yield, vol, market_price] = columns;
-        let (spot, strike, years, rate) =
-            (&spot[..count], &strike[..count], &years[..count], &rate[..count]);
-        let (dividend_yield, vol) = (&dividend_yield[..count], &vol[..count]);
-        let (market_price, is_left) = (&market_price[..count], &mut self.is_left[..count]);
-        let (rights, styles) = (&self.rights.found[..count], &self.styles.found[..count]);
 
+        // Slices of a known length spare the loop its checks of bounds.
+        let [spot, strike, years, rate, dividend_yield, vol, _] = numbers;
+        let (spot, strike, years) = (&spot[..count], &strike[..count], &years[..count]);
+        let (rate, dividend_yield, vol) = (&rate[..count], &dividend_yield[..count], &vol[..count]);
+        let is_left = &mut self.is_left[..count];
         for at in 0..count {
             let numbers = [spot[at], strike[at], years[at], rate[at], dividend_yield[at], vol[at]];
             // A vendor writes zero for a volatility that it lacks.
             is_left[at] |= may_be_doubted(numbers) | (vol[at] == 0.0);
         }
-        self.problems.resize(count, LEFT);
-        for (at, problem) in (0..count).zip(&mut self.problems) {
-            let (Some(right), Some(style), false) = (rights[at], styles[at], is_left[at]) else {
-                left.push(rows.start + at);
-                *problem = LEFT;
-                continue;
-            };
-            (problem.right, problem.style) = (right, style);
-            (problem.spot, problem.strike, problem.years) = (spot[at], strike[at], years[at]);
-            problem.rate =
-                present(rate[at]).or_else(|| plain.terms.rate(years[at])).unwrap_or(ABSENT);
-            problem.dividend_yield = present(dividend_yield[at]).unwrap_or(0.0);
-            (problem.vol, problem.market_price) = (present(vol[at]), present(market_price[at]));
-            problem.position = (rows.start + at) as u64;
+        if !plain.terms.curve.is_empty() {
+            let own_or_curves =
+                |(rate, years): (&f64, &f64)| present(*rate).or_else(|| plain.terms.rate(*years));
+            self.rates.clear();
+            self.rates.extend(rate.iter().zip(years).map(|it| own_or_curves(it).unwrap_or(ABSENT)));
+            numbers[RATES_AT] = &self.rates;
         }
-        &self.problems
+        let (rights, styles) = (&self.rights.found, &self.styles.found);
+        Batch { first: rows.start, numbers, rights, styles, is_left }
+    }
+}
+
+impl Batch<'_> {
+    pub fn len(&self) -> usize {
+        self.is_left.len()
+    }
+
+    pub fn is_call(&self) -> impl Iterator<Item = bool> {
+        self.rights.iter().map(|right| matches!(right, Some(Right::Call)))
+    }
+
+    /// Whether each row is plain, and European.
+    pub fn is_european(&self) -> impl Iterator<Item = bool> {
+        let rows = self.rights.iter().zip(self.styles).zip(self.is_left);
+        rows.map(|((right, style), is_left)| {
+            right.is_some() & matches!(style, Some(Style::European)) & !is_left
+        })
+    }
+
+    /// None if the row is not plain.
+    pub fn problem(&self, at: usize) -> Option<Problem<'static>> {
+        let [spot, strike, years, rate, dividend_yield, vol, market_price] =
+            self.numbers.map(|it| it[at]);
+        (!self.is_left[at]).then_some(Problem {
+            style: self.styles[at]?,
+            dividend_yield: present(dividend_yield).unwrap_or(0.0),
+            vol: present(vol),
+            market_price: present(market_price),
+            position: (self.first + at) as u64,
+            ..Problem::european(self.rights[at]?, spot, strike, years, rate)
+        })
     }
 }
 
