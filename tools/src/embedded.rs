@@ -5,7 +5,7 @@
 use crate::commands::{dump, generate, price, query, risk, run, surface};
 use crate::flags::{Flags, count};
 use anyhow::{Result, anyhow, bail};
-use clap::{Args, Command, FromArgMatches};
+use clap::{ArgAction, Args, Command, FromArgMatches};
 use std::ffi::OsString;
 use std::path::Path;
 use tickgate_batch::inline::Options;
@@ -36,9 +36,16 @@ flags! {
     }
 }
 
-/// Each flag of `command` without its dashes, and what `--help` calls its value if it needs one.
+pub struct Flag {
+    /// Without its dashes.
+    pub name: String,
+    /// What `--help` calls its value, if it needs one.
+    pub value: Option<String>,
+    pub repeats: bool,
+}
+
 /// The command `engine` stands for [`engine`].
-pub fn flags(command: &str) -> Vec<(String, Option<String>)> {
+pub fn flags(command: &str) -> Vec<Flag> {
     let root = <crate::Cli as clap::CommandFactory>::command();
     let command = root.find_subcommand(command).cloned();
     let mut command = command.unwrap_or_else(grammar::<Flags<Options>>).disable_help_flag(true);
@@ -46,7 +53,11 @@ pub fn flags(command: &str) -> Vec<(String, Option<String>)> {
     let flag = |flag: &clap::Arg| {
         let needs_value = flag.get_num_args().is_some_and(|values| values.min_values() > 0);
         let value = flag.get_value_names().and_then(<[_]>::first).map(ToString::to_string);
-        Some((flag.get_long()?.to_owned(), needs_value.then(|| value.unwrap_or_default())))
+        Some(Flag {
+            name: flag.get_long()?.to_owned(),
+            value: needs_value.then(|| value.unwrap_or_default()),
+            repeats: matches!(flag.get_action(), ArgAction::Append),
+        })
     };
     command.get_arguments().filter_map(flag).collect()
 }

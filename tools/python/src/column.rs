@@ -183,6 +183,13 @@ impl Column {
         self.len()
     }
 
+    /// One from Arrow, so many times over.
+    fn tiled(&self, times: usize) -> Self {
+        let Chunks { field, arrays } = self.head(self.len());
+        let arrays = (0..times).flat_map(|_| arrays.iter().map(|(_, array)| array.clone()));
+        Self(Cells::Arrow(Chunks::new(field, arrays)))
+    }
+
     fn to_numpy(&self) -> PyResult<(numpy::View, Option<Vec<Option<String>>>)> {
         numpy::view(self)
     }

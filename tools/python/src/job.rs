@@ -3,6 +3,7 @@
 use crate::builder::Builder;
 use crate::frame::Frame;
 use crate::task::{Outbox, Task, lend};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -25,6 +26,7 @@ enum Message {
 pub struct Job {
     /// None once it has ended.
     task: Mutex<Option<Task<Message>>>,
+    is_whole: bool,
     #[pyo3(get)]
     notes: Vec<String>,
     #[pyo3(get)]
@@ -49,7 +51,11 @@ impl Job {
 
     fn next(&mut self, py: Python) -> PyResult<Option<(String, Frame)>> {
         let slot = self.task.get_mut().expect("it is never locked");
-        let Some(mut task) = slot.take() else { return Ok(None) };
+        let Some(mut task) = slot.take() else {
+            let cut =
+                || PyRuntimeError::new_err("the call was stopped, and its other rows are lost");
+            return self.is_whole.then_some(None).ok_or_else(cut);
+        };
         let message = task.next(py);
         self.notes.append(&mut task.notes);
         match message? {
@@ -58,7 +64,7 @@ impl Job {
                 Ok(Some((name, rows)))
             }
             Message::Done(fitted) => {
-                self.fitted = fitted.map(|it| Fitted(it.into()));
+                (self.fitted, self.is_whole) = (fitted.map(|it| Fitted(it.into())), true);
                 Ok(None)
             }
         }
@@ -86,7 +92,7 @@ impl Job {
             loan
         };
         let task = Task::start(loan, || Ok(Message::Done(work()?.map(Box::new))))?;
-        Ok(Self { task: Mutex::new(Some(task)), notes: Vec::new(), fitted: None })
+        Ok(Self { task: Mutex::new(Some(task)), is_whole: false, notes: Vec::new(), fitted: None })
     }
 }
 
@@ -145,6 +151,7 @@ impl Fitted {
 }
 
 #[pyfunction]
-pub fn flags(command: &str) -> HashMap<String, Option<String>> {
-    HashMap::from_iter(tickgate::embedded::flags(command))
+pub fn flags(command: &str) -> HashMap<String, (Option<String>, bool)> {
+    let flags = tickgate::embedded::flags(command).into_iter();
+    flags.map(|flag| (flag.name, (flag.value, flag.repeats))).collect()
 }

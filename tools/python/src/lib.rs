@@ -28,7 +28,7 @@ mod _native {
         few::price_plainly,
         frame::Frame,
         job::{Fitted, Job, flags},
-        lines::read_replies,
+        lines::{doubt_contracts, read_replies},
         price::price_table,
         shm::SharedMemory,
     };

@@ -3,11 +3,15 @@
 use crate::builder::Builder;
 use crate::frame::Frame;
 use crate::messages::raised;
+use crate::task::{lend, perform_here};
 use crate::values::spell;
 use anyhow::{Context, Result, ensure};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tickgate_data::input::table::unescape;
+use std::path::Path;
+use tickgate_core::risk::SHARE;
+use tickgate_data::input::table::{Table, unescape};
+use tickgate_data::input::{self, InputOptions};
 use tickgate_data::loan::{Lent, Value};
 use tickgate_data::output::{self, Cell, Column, Type};
 
@@ -48,6 +52,15 @@ pub fn spell_row(frame: &Frame, row: usize) -> PyResult<Vec<u8>> {
     line.into_inner().map_err(|error| raised(error.into_error()))
 }
 
+/// Warns of what the service will doubt in `rows`. What it refuses is for it to say.
+#[pyfunction]
+pub fn doubt_contracts(py: Python, rows: Frame) -> PyResult<()> {
+    let (name, options) =
+        (Path::new("<options>"), InputOptions { skip_bad: true, ..InputOptions::default() });
+    let read = || input::read_contracts(&mut Table::open(name, &options)?, &options);
+    perform_here(py, lend([(name.into(), rows)].into()), || Ok(_ = read())).map(drop)
+}
+
 /// Rows of results under their `header`, or without one, `#risk` lines less that word.
 #[pyfunction]
 pub fn read_replies(header: Option<&str>, lines: &[u8]) -> PyResult<Frame> {
@@ -67,8 +80,13 @@ fn read(columns: &[Column], lines: &[u8]) -> Result<Frame> {
     let mut rows = Builder::new(columns);
     let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(lines);
     let mut record = csv::StringRecord::new();
+    let strike = columns.iter().position(|column| column.name == "strike");
     while reader.read_record(&mut record)? {
         ensure!(record.len() == columns.len(), "a row has {} cells", record.len());
+        // Stock stands in the book as an option, and shows only in the sums.
+        if strike.is_some_and(|at| record[at].parse() == Ok(SHARE.strike)) {
+            continue;
+        }
         for (text, column) in record.iter().zip(columns) {
             rows.cell(match column.holds {
                 _ if text.is_empty() => Cell::Absent,

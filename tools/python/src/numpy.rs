@@ -3,7 +3,10 @@
 use crate::column::{Cells, Column};
 use crate::values::spell;
 use arrow_array::builder::LargeStringBuilder;
-use arrow_array::{Date32Array, Int64Array, TimestampNanosecondArray, UInt64Array};
+use arrow_array::{
+    BooleanArray, Date32Array, Int64Array, TimestampMicrosecondArray, TimestampNanosecondArray,
+    UInt64Array,
+};
 use arrow_buffer::{ArrowNativeType, Buffer, ScalarBuffer};
 use arrow_schema::DataType;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -25,8 +28,11 @@ pub fn column(bytes: Buffer, kind: &str) -> PyResult<Column> {
         "float" => Column::of_floats(bytes),
         "int" => Column::of(Int64Array::new(bytes.into(), None)),
         "uint" => Column::of(UInt64Array::new(bytes.into(), None)),
-        "time" => Column::of(TimestampNanosecondArray::from_iter(times())),
-        "date" => {
+        "bool" => Column::of(BooleanArray::from_iter(times().map(|it| it.map(|it| it != 0)))),
+        "utc" => Column::of(TimestampNanosecondArray::from_iter(times()).with_timezone("UTC")),
+        "ns" => Column::of(TimestampNanosecondArray::from_iter(times())),
+        "us" => Column::of(TimestampMicrosecondArray::from_iter(times())),
+        "D" => {
             let days = times().map(|day| day.map(|it| i32::try_from(it).unwrap_or(i32::MAX)));
             Column::of(Date32Array::from_iter(days))
         }

@@ -1,4 +1,6 @@
+import os
 import signal
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +52,20 @@ def test_a_late_answer_is_not_taken_for_the_next(service: Service) -> None:
         assert client.request(**CALL, strike=120)["strike"].tolist() == [120]
 
 
+def test_a_forked_client_takes_no_answer_of_its_parents(service: Service) -> None:
+    with tickgate.Client(service.address, token=Service.READ) as client:
+
+        def is_answered(strikes: range) -> bool:
+            return all(client.request(**CALL, strike=it)["strike"] == it for it in strikes)
+
+        if (child := os.fork()) == 0:
+            try:
+                os._exit(0 if is_answered(range(100, 150)) else 1)
+            finally:
+                os._exit(2)
+        assert is_answered(range(200, 250)) and os.waitpid(child, 0)[1] == 0
+
+
 def test_a_book_is_seen_by_socket_and_in_shared_memory(service: Service) -> None:
     with tickgate.Client(service.address, token=Service.WRITE) as desk:
         memory = tickgate.Client("shm")
@@ -79,6 +95,9 @@ def test_a_book_is_seen_by_socket_and_in_shared_memory(service: Service) -> None
         assert (value["id"], value["vol"]) == ("near", 0.25)
         desk.fill(symbol="ALFA", type="stock", quantity=10, cost=117, account="main")
         assert desk.risk("main")["pnl"].tolist() == [2.5, 2.5] and not desk.risk("other")
+        assert desk.snapshot()["id"].tolist() == memory.snapshot()["id"].tolist() == ["near"]
+        with pytest.warns(tickgate.InputWarning, match="vol of 2500%"):
+            desk.request(**CALL, strike=100, vol=25)
         assert desk.request(**CALL, strike=100)["vol"].tolist() == [0.25]
 
         with pytest.raises(ValueError, match="can only be read"):
@@ -88,3 +107,9 @@ def test_a_book_is_seen_by_socket_and_in_shared_memory(service: Service) -> None
             with pytest.raises(ConnectionError):
                 while True:
                     client.poll(20)
+        with (
+            pytest.raises(ConnectionError, match="killed"),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            while True:
+                memory.snapshot()

@@ -77,6 +77,8 @@ def test_what_is_refused_changes_nothing() -> None:
     for unclear in (datetime.datetime.fromisoformat("2025-07-01 14:00"), 1.8e9):
         with pytest.raises(ValueError, match="is no instant"):
             engine.trade(unclear, "XYZ", 100)  # type: ignore[arg-type]
+    with pytest.warns(tickgate.InputWarning, match="looks like seconds"):
+        tickgate.Engine(vol=0.2).trade(1_751_376_600, "XYZ", np.float32(100))
     with pytest.raises(TypeError, match="'volatilty' is not a keyword here"):
         engine.request(OPEN, symbol="XYZ", **CALL, volatilty=0.5)  # type: ignore[call-arg]
     with pytest.raises(ValueError, match="cut or damaged"):

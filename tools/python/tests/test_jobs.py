@@ -1,6 +1,9 @@
+import _thread
 import datetime
 import gzip
+import operator
 import os
+import pickle
 import signal
 import subprocess
 import threading
@@ -87,6 +90,23 @@ def test_batches_make_up_the_whole_and_may_be_left() -> None:
         tickgate.read("nowhere.tg", batch_rows=10)
 
 
+def test_batches_that_were_stopped_do_not_pass_for_whole() -> None:
+    batches = tickgate.read("day.tg", batch_rows=10)
+    next(batches)
+    with pytest.raises(KeyboardInterrupt):
+        # Within one call, so that only the wait for a batch can meet the signal.
+        list(map(operator.call, [_thread.interrupt_main, batches._job.next]))  # type: ignore[attr-defined]
+    with pytest.raises(RuntimeError, match="was stopped"):
+        next(batches)
+
+
+def test_a_table_can_go_to_another_process() -> None:
+    results = tickgate.run("day.tg", contracts=BOOK, reprice="1h")
+    copy = pickle.loads(pickle.dumps(results))
+    assert_same(copy, pl.DataFrame(results))
+    assert copy.notes == results.notes
+
+
 def test_a_querys_settings_are_keywords() -> None:
     expected = written_by("query bars --market day.tg --set interval=5m --from 10:00")
     ticks = tickgate.read("day.tg")
@@ -136,6 +156,7 @@ def test_a_surface_prices_as_a_run_does_just_after_its_fit() -> None:
     assert fitted.vol(strikes, years=years).tolist() == ran["vol"].to_numpy().reshape(3, 3).tolist()
 
     assert fitted.vol(100, fitted["expiry"][-1]) > 0 and np.isnan(fitted.vol(100, "2001-01-19"))
+    assert fitted.price("put", [np.nan, 100], years=1)["status"].tolist() == ["invalid", "ok"]
     with pytest.raises(ValueError, match="ALPHA.*ALFA"):
         fitted.vol(100, years=1, symbol="ALPHA")
 
@@ -149,7 +170,7 @@ def test_messages_name_the_table_and_its_row() -> None:
         tickgate.run("day.tg", contract=BOOK)
     with pytest.raises(TypeError, match="LazyFrame is no table"):
         tickgate.run("day.tg", contracts=BOOK.lazy())
-    with pytest.raises(ValueError, match="empty list"):
+    with pytest.raises(ValueError, match="symbols has 0 values"):
         tickgate.read("day.tg", symbols=[])
 
 

@@ -1,5 +1,7 @@
 import datetime
 import decimal
+import enum
+import pickle
 import sys
 import warnings
 from pathlib import Path
@@ -77,7 +79,7 @@ def test_arrays_and_tables_give_the_commands_bits(flags: dict[str, Any], threads
 def test_odd_numbers_get_the_commands_answers(model: str) -> None:
     rng, table = np.random.default_rng(2), options(1500).with_columns(style=pl.lit("european"))
     table = table.with_columns(market_price=pl.col("vol") * 40)
-    odd = {
+    odd: dict[str, list[float | None]] = {
         "spot": [0.0, -1.0, np.inf, 1e-320],
         "years": [0.0, 1e-300, np.inf],
         "dividend_yield": [None, 0.0, np.inf],
@@ -208,6 +210,50 @@ def test_arrow_and_numpy_share_the_answers_memory() -> None:
     assert not prices.flags.writeable and np.all(np.diff(prices) > 0)
 
 
+def test_pandas_gets_its_index_and_types_back_and_shares_no_memory() -> None:
+    own: dict[str, Any] = {
+        "lot": pd.array([2**60 + 1, None], "Int64"),
+        "held": pd.to_timedelta([1, 2], "D"),
+    }
+    frame = pd.DataFrame({**PUT, "strike": [40.0, 44.0], **own}).sort_values(
+        "strike", ascending=False
+    )
+    out = tickgate.price(frame)
+    pd.testing.assert_frame_equal(out.to_pandas()[frame.columns], frame)
+    by_keyword = tickgate.price(**{**PUT, "strike": frame["strike"]})
+    for priced in (out, by_keyword, pickle.loads(pickle.dumps(out))):
+        assert priced.to_pandas()["price"][0] == tickgate.price(**PUT)["price"]
+    frame.loc[0, "strike"] = 9.0
+    assert out["strike"].tolist() == [44, 40]
+    with pytest.raises(ValueError, match="rate is both a keyword and a column"):
+        tickgate.price(frame, rate=0.01)
+
+
+def test_a_time_keeps_its_zone_when_it_is_broadcast() -> None:
+    expiry = pd.Series(pd.to_datetime(["2025-07-01 16:00"] * 2).tz_localize("America/New_York"))
+    terms: dict[str, Any] = {
+        **PUT,
+        "years": None,
+        "ts": "2025-07-01 10:00",
+        "tz": "America/New_York",
+    }
+    out = tickgate.price(**{**terms, "strike": [[42], [42]]}, expiry=expiry)
+    assert np.all(
+        out["price"] == tickgate.price(**{**PUT, "strike": 42, "years": 0.25 / 365})["price"]
+    )
+    with pytest.warns(tickgate.InputWarning, match="expiry has numpy's times"):
+        tickgate.price(**terms, expiry=np.datetime64("2025-07-01T20:00"))
+
+
+def test_enums_and_polars_own_types_are_read() -> None:
+    expected = tickgate.price(**PUT, model="crr")["price"]
+    for base in (str, None):
+        kinds: Any = enum.Enum("Cp", {"PUT": "p"}, type=base)  # type: ignore[misc]
+        assert tickgate.price(**{**PUT, "type": kinds.PUT}, model="crr")["price"] == expected
+    frame = pl.DataFrame(PUT).with_columns(none=None, wide=pl.lit(1, pl.Int128))
+    assert tickgate.price(frame, model="crr")["price"] == expected
+
+
 def test_pandas_needs_no_pyarrow(monkeypatch: pytest.MonkeyPatch) -> None:
     kinds = pd.Categorical(["put", "call"])
     frame = pd.DataFrame({**PUT, "type": kinds, "strike": pd.array([40, None], "Int64")})
@@ -240,7 +286,21 @@ def test_a_doubt_is_a_warning_at_the_callers_line_or_under_strict_an_error() -> 
         ({"type": np.array(["put", "putt\u0100"])}, ValueError, "row 2, column type"),
         ({"style": np.array(["american", "americans"])}, ValueError, "row 2, column style"),
         ({"strike": ["40", "forty"]}, ValueError, "row 2, column strike"),
-        ({"strike": [1j]}, ValueError, "strike has the type complex"),
+        ({"strike": [1j]}, ValueError, 'column strike: "1j"'),
+        ({"years": np.array([True])}, ValueError, 'column years: "true"'),
+        (
+            {"years": None, "as_of": "2025-07-01", "expiry": np.datetime64("2610-07-01T00:00:00")},
+            ValueError,
+            "2610",
+        ),
+        ({"dividends": [(20250801, 1)]}, ValueError, "pairs of years and cash"),
+        ({"dividends": np.array(1.5)}, ValueError, "pairs of years and cash"),
+        ({"model": ["crr", "tabulated"]}, ValueError, "model has 2 values"),
+        (
+            {"strike": pd.Series([1, 2]), "vol": pd.Series([1, 2], [1, 0])},
+            ValueError,
+            "indexes differ",
+        ),
         ({"rate": None}, ValueError, "it has no rate"),
         ({"vol": None}, ValueError, "no column named vol"),
         ({"model": "heston"}, ValueError, "possible values: crr"),

@@ -1,25 +1,27 @@
 """A client of `tickgate serve`."""
 
-import datetime
 import os
 import time
 from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
-from ._columns import Contract, Fill, Tabular, frame_of
 from ._connection import Connection, quoted
 from ._engine import curve_text, vol_text
 from ._flags import require_known, text_of
+from ._frames import frame_of
 from ._messages import warn
-from ._native import Frame, SharedMemory
+from ._native import Frame, SharedMemory, doubt_contracts
 from ._table import Table
+from ._types import Contract, Date, Fill, Tabular
 
 POLLED_ROWS_MOST = 1 << 16
+# A service's heartbeat comes every 10 ms.
+SILENCE_S = 0.25
 NAP_S = 0.0002
 
 
 class Client:
-    """Talks to a running service. It is for one thread at a time.
+    """Talks to a running service. It is for one thread at a time; a forked copy connects anew.
 
     Options are given as for `price`: as keywords that broadcast, as a table, or as both. What the
     service refuses raises `ValueError`, and the rows beside it are taken all the same. After a
@@ -60,7 +62,9 @@ class Client:
     def snapshot(self, *symbols: str) -> Table:
         """The book's values for these symbols, or for all: priced now, or in shared memory its latest."""
         if self._memory:
-            values, unlisted = self._memory.latest(symbols)
+            values, unlisted, heartbeat_ns = self._memory.latest(symbols)
+            if time.time() - heartbeat_ns / 1e9 > SILENCE_S:
+                warn("the service shows no sign of life, so these values may be old")
             if unlisted:
                 warn("some contracts may be missing: raise the service's --max-contracts")
             return Table(values)
@@ -86,17 +90,16 @@ class Client:
         were overwritten unread. Once the service has gone and all is read, it raises
         `ConnectionError`.
         """
-        if self._listening:
+        if self._listening and not self._listening.is_inherited():
             return Table(self._listening.results(self._listening.listen(timeout)))
         if self._memory is None:
-            raise ValueError("there is nothing to poll: subscribe first")
+            self._connection()
+            raise ValueError("there is nothing to poll: subscribe first, in this process")
         deadline = time.monotonic() + timeout
         while True:
             values, lost = self._memory.poll(self._symbols, POLLED_ROWS_MOST)
             if lost:
                 warn(f"results came faster than they were polled: {lost} are lost")
-            if not values and self._memory.ending:
-                raise ConnectionError(f"the service {self._memory.ending}")
             if values or time.monotonic() >= deadline:
                 return Table(values)
             time.sleep(NAP_S)
@@ -109,7 +112,7 @@ class Client:
         """Replaces the curve, which has a continuous rate for each of its years."""
         self._connection().command(f"!rates {curve_text(curve)}")
 
-    def set_dividend(self, symbol: str, ex_date: datetime.date | str, amount: float) -> None:
+    def set_dividend(self, symbol: str, ex_date: Date, amount: float) -> None:
         """Sets an ex-date's cash dividend, or with zero removes it."""
         dividend = f"{text_of(ex_date)} {text_of(amount)}"
         self._connection().command(f"!dividend {quoted(symbol)} {dividend}")
@@ -142,11 +145,16 @@ class Client:
         if self._asking is None:
             closed, read_only = "the client is closed", "shared memory can only be read"
             raise ValueError(closed if self._is_closed else f"{read_only}: connect to a socket")
-        if self._asking.is_closed:
+        if self._asking.is_closed or self._asking.is_inherited():
+            self._asking.close()
             self._asking = Connection(*self._way)
         return self._asking
 
 
 def _rows(table: Any, columns: Mapping[str, Any], kind: type) -> Frame:
     require_known(columns, kind.__annotations__)
-    return frame_of(table, columns)[0]
+    rows = frame_of(table, columns)[0]
+    if kind is Contract:
+        # The service tells its doubts only to its log.
+        doubt_contracts(rows)
+    return rows

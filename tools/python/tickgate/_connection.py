@@ -1,6 +1,7 @@
 """One connection that speaks a service's lines."""
 
 import csv
+import os
 import socket
 
 from ._native import Frame, read_replies
@@ -13,6 +14,8 @@ SUMS = b"#risk,"
 
 
 def quoted(text: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"a name must be a str, and not {text!r}")
     return '"{}"'.format(text.replace('"', '""'))
 
 
@@ -20,12 +23,16 @@ class Connection:
     def __init__(self, address: str, token: str | None, timeout: float) -> None:
         self._socket, self._timeout = _connect(address, timeout), timeout
         self._unread, self._sent = bytearray(), 0
-        self.is_closed = False
+        self.is_closed, self._pid = False, os.getpid()
         try:
             self._header, *_ = self._exchange([] if token is None else [f"!token {token}".encode()])
         except ValueError as error:
             self.close()
             raise PermissionError(f"{address}: {error}") from None
+
+    def is_inherited(self) -> bool:
+        """Whether a fork has shared it with another process, whose answers it would take."""
+        return self._pid != os.getpid()
 
     def command(self, line: str) -> list[bytes]:
         """The lines that come before its `#ok`."""

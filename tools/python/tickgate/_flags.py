@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._columns import frame_of, is_path, spell
+from ._columns import is_numpy_time, spell
+from ._frames import frame_of, is_path
 
 flags_of = functools.cache(_native.flags)
 
@@ -35,17 +36,23 @@ class Words:
     def __init__(self, command: str, keywords: Mapping[str, Any]) -> None:
         self.words: list[str] = []
         self.tables: dict[str, _native.Frame] = {}
+        self.has_zone = keywords.get("tz") is not None
         require_known(keywords, [], command)
         known = flags_of(command)
         for keyword, value in keywords.items():
             flag = flag_name(keyword)
             if value is None or value is False or value is np.False_:
                 continue
-            if known[flag] is None and (value is True or value is np.True_):
+            takes, repeats = known[flag]
+            if takes is None and (value is True or value is np.True_):
                 self.words.append(f"--{flag}")
-            else:
-                values = self.paths(keyword, value) if known[flag] == "FILE" else _texts(value)
-                self.words += [f"--{flag}={text}" for text in values]
+                continue
+            values = self.paths(keyword, value) if takes == "FILE" else _texts(value)
+            if len(values) != 1 and not (values and repeats):
+                # No flag at all would mean every symbol, or the usual shocks.
+                wanted = "one or more" if repeats else "one"
+                raise ValueError(f"{keyword} has {len(values)} values, and takes {wanted}")
+            self.words += [f"--{flag}={text}" for text in values]
 
     def paths(self, name: str, sources: Any) -> list[str]:
         """One for each path or table. Messages call a table `<name>`."""
@@ -55,7 +62,7 @@ class Words:
         if is_path(sources):
             return [os.fspath(sources)]
         try:
-            self.tables[f"<{name}>"] = frame_of(sources, {})[0]
+            self.tables[f"<{name}>"] = frame_of(sources, {}, self.has_zone)[0]
         except (TypeError, ValueError) as error:
             error.add_note(f"It was given as {name}.")
             raise
@@ -71,6 +78,8 @@ def text_of(value: Any) -> str:
         # One of pandas has nanoseconds of its own.
         exact = value.to_numpy() if hasattr(value, "to_numpy") else np.timedelta64(value)
         return f"{exact // np.timedelta64(1, 'ns')}ns"
+    if is_numpy_time(value):
+        return str(np.datetime_as_string(value, unit="ns", timezone="UTC"))
     if isinstance(value, bool):
         return str(value).lower()
     return os.fspath(value) if is_path(value) else spell(value) or "NaN"
@@ -81,8 +90,4 @@ def _texts(value: Any) -> list[str]:
         return [f"{name}={text_of(it)}" for name, it in value.items()]
     if isinstance(value, str) or not isinstance(value, Iterable):
         return [text_of(value)]
-    # No flag at all would mean every symbol, or the usual shocks.
-    texts = [text_of(it) for it in value]
-    if not texts:
-        raise ValueError("a keyword has an empty list: give it a value, or leave it out")
-    return texts
+    return [text_of(it) for it in value]

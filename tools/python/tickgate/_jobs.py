@@ -1,14 +1,13 @@
 """The commands that turn markets into tables."""
 
-import itertools
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias, overload
 
-from ._columns import Source
 from ._flags import Words, flag_name, flags_of, text_of
 from ._native import Frame, Job
 from ._table import Table
+from ._types import Source
 
 Market: TypeAlias = Source | Sequence[Source]
 OUTPUT = "<output>"
@@ -141,7 +140,23 @@ def _answer(
         raise ValueError(f"batch_rows is {batch_rows}, and must be 1 or more")
     if also:
         raise ValueError(f"with batch_rows, the table of {also[0]} needs a file to go to")
-    job = start(command, words, operands, batch_rows)
-    batches = (Table(frame, job.notes) for _, frame in iter(job.next, None))
-    # Bad input is raised here, and not in the caller's loop.
-    return itertools.chain(list(itertools.islice(batches, 1)), batches)
+    return _Batches(start(command, words, operands, batch_rows))
+
+
+class _Batches:
+    """Unlike a generator, it does not end as if it were whole when it is used after an error."""
+
+    def __init__(self, job: Job) -> None:
+        # Bad input is raised here, and not in the caller's loop.
+        self._job, self._pid, self._first = job, os.getpid(), job.next()
+
+    def __iter__(self) -> "_Batches":
+        return self
+
+    def __next__(self) -> Table:
+        if os.getpid() != self._pid:
+            raise RuntimeError("batches can be read only in the process that asked for them")
+        batch, self._first = self._first or self._job.next(), None
+        if batch is None:
+            raise StopIteration
+        return Table(batch[1], self._job.notes)

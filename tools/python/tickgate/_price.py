@@ -1,19 +1,22 @@
 """Values options."""
 
+import numbers
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ._columns import Cells, Source, frame_of, is_path, is_table
 from ._flags import Words, require_known, text_of
+from ._frames import frame_of, index_of, is_pandas, is_path, is_table, kept_apart
 from ._jobs import OUTPUT, finish, start
 from ._native import Frame, price_plainly, price_table
 from ._table import Table
+from ._types import Cells, Source
 
 RARER_COLUMNS = ("symbol", "occ", "expiry", "ts", "exercises_per_year", "bid", "ask")
 FOR_FILES = ("output", "book_out")
+YEARS_MOST = 40
 PAIRS = re.compile(r"[-+.\deE\s:;]*")
 
 
@@ -52,8 +55,8 @@ def price(
     if threads is not None and threads < 1:
         raise ValueError(f"threads is {threads}, and must be 1 or more")
     if table is None and dividends is None and not more and model == "black-scholes":
-        numbers = spot, strike, years, rate, dividend_yield, vol, market_price
-        few = price_plainly(type, style, numbers, bool(greeks))
+        terms = spot, strike, years, rate, dividend_yield, vol, market_price
+        few = price_plainly(type, style, terms, bool(greeks))
         if few is not None:
             return Table(few)
 
@@ -70,8 +73,9 @@ def price(
     require_known(more, [*columns, "rate", "vol", "threads"], "price")
     flags = {"greeks": bool(greeks), "model": model, **more}
     # These are both columns and flags.
-    (flags if table is not None and np.isscalar(rate) else columns)["rate"] = rate
-    (flags if isinstance(vol, str) and vol == "surface" else columns)["vol"] = vol
+    has_surface = isinstance(vol, str) and vol == "surface"
+    (flags if has_surface else columns)["vol"] = vol
+    (flags if has_surface or is_path(table) else columns)["rate"] = rate
     if np.ndim(flags.get("steps", 0)):
         columns["steps"] = flags.pop("steps")
     if _lists_dividends(dividends):
@@ -79,22 +83,31 @@ def price(
     else:
         columns["dividends"] = _paid(dividends)
 
-    if is_path(table) or "vol" in flags or any(name in flags for name in FOR_FILES):
+    if is_path(table) or has_surface or any(name in flags for name in FOR_FILES):
         return _as_the_command(table, columns, flags)
     words = Words("price", flags)
-    options, shape = frame_of(table, columns)
+    table = kept_apart(table)
+    options, shape = frame_of(table, columns, words.has_zone)
     words.tables["<options>"] = options
     answers, names, notes = price_table(words.end_with(["<options>"]), words.tables, threads)
     echoed = names[: len(names) - sum(it is not None for it in columns.values())]
     pairs = [(name, options.column(place)) for place, name in enumerate(echoed)]
     pairs += [(name, answers.column(place)) for place, name in enumerate(answers.names)]
-    return Table(Frame(pairs, len(answers)), notes, shape)
+    priced = Table(Frame(pairs, len(answers)), notes, shape)
+    if is_pandas(table):
+        own: Any = table
+        priced._pandas = own.set_axis(echoed[: own.shape[1]], axis="columns"), answers.names
+    elif len(shape) == 1 and (index := index_of(columns.values())) is not None:
+        priced._pandas = (index.to_frame()[[]], priced.columns) if len(index) == shape[0] else None
+    return priced
 
 
 def _as_the_command(table: Any, columns: dict[str, Any], flags: dict[str, Any]) -> Table:
     words = Words("price", {"output": OUTPUT, **flags})
+    for name in (name for name, it in columns.items() if it is not None and "vol" in flags):
+        raise ValueError(f'with vol="surface", the quotes and the flags leave no use for {name}')
     if not is_path(table):
-        words.tables["<options>"] = frame_of(table, columns)[0]
+        words.tables["<options>"] = frame_of(table, columns, words.has_zone)[0]
         return finish(start("price", words, ["<options>"]))
     for name, value in columns.items():
         if np.ndim(value):
@@ -114,9 +127,13 @@ def _lists_dividends(value: Any) -> bool:
 
 def _paid(value: Any) -> Any:
     """Pairs as a file's cell has them. Anything else is such cells already."""
-    if not isinstance(value, list | tuple | np.ndarray) or any(isinstance(it, str) for it in value):
+    if not isinstance(value, list | tuple | np.ndarray):
         return value
-    try:
-        return ";".join(f"{float(years)!r}:{float(amount)!r}" for years, amount in value)
-    except (TypeError, ValueError):
-        raise ValueError("dividends must be pairs of years and cash, as [(0.25, 1.5)]") from None
+    pairs = np.asarray(value, dtype=object)
+    if any(isinstance(cell, str) for cell in pairs.flat) and pairs.ndim < 2:
+        return value
+    is_real = all(isinstance(it, numbers.Real) and not isinstance(it, bool) for it in pairs.flat)
+    # A date or a count of days would lie beyond the expiry, and be ignored.
+    if pairs.size and not (is_real and pairs.shape[1:] == (2,) and max(pairs[:, 0]) <= YEARS_MOST):
+        raise ValueError("dividends must be pairs of years and cash, as [(0.25, 1.5)]")
+    return ";".join(f"{float(years)!r}:{float(amount)!r}" for years, amount in pairs)

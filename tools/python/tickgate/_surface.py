@@ -2,22 +2,26 @@
 
 from typing import Any
 
-from ._columns import Cells, frame_of
 from ._flags import Words
+from ._frames import frame_of
 from ._jobs import OUTPUT, Market, finish, keep, start
 from ._native import Fitted
 from ._table import Table
+from ._types import Cells
 
 
 class Surface(Table):
     """A row for each fitted expiry in each period, and each underlying's last fit to price from."""
 
-    __slots__ = ("_fitted",)
+    __slots__ = ("_fitted", "_has_zone")
 
-    def __init__(self, slices: Table, fitted: Fitted) -> None:
+    def __init__(self, slices: Table, fitted: Fitted, has_zone: bool) -> None:
         """`surface` makes it."""
         super().__init__(slices._whole(), slices.notes)
-        self.also, self._fitted = slices.also, fitted
+        self.also, self._fitted, self._has_zone = slices.also, fitted, has_zone
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a surface's fit cannot be pickled, though the tables that it gives can")
 
     @property
     def symbols(self) -> list[str]:
@@ -54,7 +58,9 @@ class Surface(Table):
             raise ValueError(f"give a symbol: the surface has {', '.join(self.symbols[:10])}")
         symbol = self.symbols[0] if symbol is None else symbol
         option = {"symbol": symbol, "type": type, "style": style, "strike": strike}
-        options, shape = frame_of(None, {**option, "expiry": expiry, "years": years})
+        options, shape = frame_of(
+            None, {**option, "expiry": expiry, "years": years}, self._has_zone
+        )
         priced = finish(self._fitted.price(options, greeks), shape)
         priced.notes = [note for note in priced.notes if note.startswith("warning")]
         return priced
@@ -71,4 +77,4 @@ def surface(market: Market, **flags: Any) -> Surface:
     job = start("surface", words, [], None, kept)
     slices = finish(job)
     assert job.fitted is not None
-    return Surface(slices, job.fitted)
+    return Surface(slices, job.fitted, words.has_zone)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ._columns import frame_of, to_numpy
-from ._native import Frame
+from ._columns import column_of, to_numpy
+from ._frames import frame_of
+from ._native import Column, Frame
 
 SHOWN_ROWS = 10
 
@@ -20,10 +21,12 @@ class Table:
     take it without a copy, with nulls for what is absent. Iterating gives a dict for each row.
     """
 
-    __slots__ = ("_arrays", "_frame", "_shape", "also", "notes")
+    __slots__ = ("_arrays", "_frame", "_pandas", "_shape", "also", "notes")
 
     _frame: Frame | None
     _arrays: dict[str, Any]
+    # The caller's own frame or index, and the columns to put beside it.
+    _pandas: tuple[Any, list[str]] | None
     notes: Sequence[str]
     """All that the command would have said: what it read, what it dropped, and its warnings."""
     also: Mapping[str, "Table"]
@@ -38,7 +41,7 @@ class Table:
         """Calls make tables; there is no need to."""
         # One option's answers stay Python's own values until more is asked of them.
         self._frame, self._arrays = (None, source) if isinstance(source, dict) else (source, {})
-        self._shape, self.notes, self.also = shape, notes, {}
+        self._shape, self._pandas, self.notes, self.also = shape, None, notes, {}
 
     @property
     def columns(self) -> list[str]:
@@ -76,12 +79,20 @@ class Table:
         return self._whole().stream()
 
     def to_pandas(self) -> Any:
-        """A `pandas.DataFrame` with its own copy of the columns. It does not need pyarrow."""
-        frame = import_module("pandas").DataFrame({it: self._flat(it) for it in self.columns})
+        """A new `pandas.DataFrame`, with the index of any that `price` was given. It needs no pyarrow."""
+        pandas, (own, names) = import_module("pandas"), self._pandas or (None, self.columns)
+        frame = pandas.DataFrame({name: self._flat(name) for name in names})
         for name, zone in zip(self.columns, self._whole().zones):
-            if zone:
+            if zone and name in names:
                 frame[name] = frame[name].dt.tz_localize("UTC").dt.tz_convert(zone)
-        return frame
+        return frame if own is None else own.assign(**frame.set_axis(own.index))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled as its numpy arrays."""
+        arrays = {name: self._flat(name) for name in self.columns}
+        shape = () if self._frame is None else self._shape
+        state = {"notes": self.notes, "also": self.also, "_pandas": self._pandas}
+        return _unpickled, (arrays, self._whole().zones, len(self), shape), (None, state)
 
     def __repr__(self) -> str:
         head = self._whole().head(SHOWN_ROWS)
@@ -96,6 +107,16 @@ class Table:
 
     def _flat(self, name: str) -> Any:
         return to_numpy(self._whole().column(self.columns.index(name)))
+
+
+def _unpickled(
+    arrays: dict[str, Any], zones: list[str | None], rows: int, shape: tuple[int, ...] | None
+) -> Table:
+    columns = [
+        (name, Column.of_numpy(it.view(np.int64), "utc") if zone else column_of(it, it.shape))
+        for (name, it), zone in zip(arrays.items(), zones)
+    ]
+    return Table(Frame(columns, rows), shape=shape)
 
 
 def _shown(frame: Frame, place: int) -> list[str]:

@@ -58,7 +58,13 @@ pub fn price(job: &Job) -> Result<()> {
     let mut input = Table::open(&job.file, &job.input.for_table(column::OF_OPTIONS))?;
     job.input.columns.require_all_fitted()?;
     if cboe::is_chain(&input) {
-        Chains::of_cboe(&mut input, job, &terms)?.price(job, &terms, outlet, book)?;
+        let chains = Chains::of_cboe(&mut input, job, &terms)?;
+        for name in input.ignored_constants() {
+            let cause = "a Cboe quote table's terms come from its quotes";
+            job.input
+                .doubt(format_args!("the {name} that is given for all rows is ignored: {cause}"))?;
+        }
+        chains.price(job, &terms, outlet, book)?;
     } else {
         let name = input.name();
         ensure!(

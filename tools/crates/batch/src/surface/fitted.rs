@@ -64,7 +64,7 @@ impl Fitted {
     pub fn price(&self, contracts: &Path, greeks: bool, output: &Path) -> Result<()> {
         let mut table = Table::open(contracts, &self.input.for_table(column::OF_OPTIONS))?;
         let has_styles = table.has(column::STYLE);
-        let contracts = input::read_contracts(&mut table, &self.input)?;
+        let contracts = input::read_gapped_contracts(&mut table, &self.input)?;
 
         let bytes = Surfaces::bytes_needed(&self.surface, self.fits.len()) + Arena::SLACK_BYTES;
         let mut memory = Box::new_uninit_slice(bytes);
@@ -85,7 +85,11 @@ impl Fitted {
         let (mut out, mut valuer) = (outlet.start(&columns)?, Valuer::new(method, self.simd));
         for contracts in contracts.chunks(BATCH_ROWS) {
             let mut rows = Vec::new();
-            for (symbol, request) in contracts {
+            for contract in contracts {
+                let Some((symbol, request)) = contract else {
+                    rows.push((None, (None, Status::Invalid)));
+                    continue;
+                };
                 let fit = self.fit_of(symbol.as_ref().map_or("*", |it| it.as_str()))?;
                 let Contract { right, style, strike, expiry, .. } = request.contract();
                 let style = fit.style(expiry).filter(|_| !has_styles).unwrap_or(style);
@@ -97,7 +101,7 @@ impl Fitted {
                     quote_age_ns: self.surface.quote_age_ns,
                     max_age_ns: self.max_age_ns,
                 };
-                rows.push((style, snapshot.case((right, style, strike, expiry))));
+                rows.push((Some(style), snapshot.case((right, style, strike, expiry))));
             }
             let cases: Vec<Case> = rows.iter().filter_map(|it| it.1.0.clone()).collect();
             let mut valuations = valuer.value(&cases).into_iter();
@@ -107,7 +111,10 @@ impl Fitted {
                 valuation.status = valuation.status.min(status);
                 let vol = case.filter(|_| valuation.status > Status::Expired);
                 let vol = vol.and_then(|case| case.problem.vol).unwrap_or(ABSENT);
-                let own = [Cell::Text(style_name(style)), Cell::stored(vol)];
+                let own = [
+                    style.map_or(Cell::Absent, |it| Cell::Text(style_name(it))),
+                    Cell::stored(vol),
+                ];
                 out.row(own.into_iter().chain(answers.iter().map(|it| (it.cell)(&valuation))))?;
             }
         }

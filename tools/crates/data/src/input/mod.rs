@@ -68,7 +68,7 @@ pub use nights::Unbroken;
 pub use options::{DateOrder, DecimalMark, Format, GivenNotices, InputOptions};
 pub use positions::{Position, Positions, Unvalued};
 pub use request_lines::RequestLines;
-pub use requests::read_contracts;
+pub use requests::{read_contracts, read_gapped_contracts};
 pub use run::{Given, RunFiles, RunInputs};
 pub use scale::Scale;
 pub use selection::{Selection, SelectionOptions, SymbolList};

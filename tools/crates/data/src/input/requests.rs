@@ -45,13 +45,26 @@ pub fn read(table: &mut Table, options: &InputOptions, into: &mut Collector) -> 
     Ok(())
 }
 
-/// Each row's symbol, unless it is `*`, and its contract and id. Any time is ignored.
-pub fn read_contracts(
-    table: &mut Table,
-    options: &InputOptions,
-) -> Result<Vec<(Option<Name>, Request)>> {
+/// A contract's symbol, unless that is `*`, and its terms and id.
+pub type Named = (Option<Name>, Request);
+
+/// Each row's contract. Any time is ignored.
+pub fn read_contracts(table: &mut Table, options: &InputOptions) -> Result<Vec<Named>> {
     let mut columns = RequestColumns::untimed(table, options, Roots::load(options)?)?;
     std::iter::from_fn(|| table.next_row(|row| columns.request(row)).transpose()).collect()
+}
+
+/// As [`read_contracts`], with none for a row that lacks a number.
+pub fn read_gapped_contracts(
+    table: &mut Table,
+    options: &InputOptions,
+) -> Result<Vec<Option<Named>>> {
+    let mut columns = RequestColumns::untimed(table, options, Roots::load(options)?)?;
+    let mut read = |row: Row| match columns.request(row) {
+        Err(_) if columns.contract.has_gap(row) => Ok(None),
+        contract => contract.map(Some),
+    };
+    std::iter::from_fn(|| table.next_row(&mut read).transpose()).collect()
 }
 
 impl RequestColumns {

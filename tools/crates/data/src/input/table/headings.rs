@@ -30,6 +30,14 @@ impl Table<'_> {
         (0..self.given_columns()).filter(|at| self.serves_as.borrow()[*at].is_none()).map(Column)
     }
 
+    /// The names of the constants in `--columns` that serve as nothing so far.
+    pub fn ignored_constants(&self) -> impl Iterator<Item = &str> {
+        let constants = self.names().iter().enumerate().skip(self.given_columns());
+        constants
+            .filter(|(at, _)| self.serves_as.borrow()[*at].is_none())
+            .map(|(_, it)| it.as_str())
+    }
+
     /// Those of them in whose first `rows` a cell passes `test`.
     pub(in crate::input) fn ignored_with(
         &self,
