@@ -69,6 +69,11 @@ fn a_european_chain_gives_back_its_rate_yield_and_smile() {
     assert_recovers(&rows, 1e-9);
     assert!(rows.iter().all(|row| (number(row, "dividend_yield") - 0.02).abs() < 1e-9));
     assert!(outcome.stderr.contains("box spreads") && !outcome.stderr.contains("warning"));
+    tickgate.fails(
+        "price in.csv --columns spot:=150 --strict",
+        2,
+        &["spot that is given", "ignored"],
+    );
 }
 
 #[test]
