@@ -89,8 +89,8 @@ impl Frame {
         foreign::export(py, RecordBatchIterator::new(batches, schema))
     }
 
-    fn lines(&self, start: usize, stop: usize) -> PyResult<Vec<Vec<u8>>> {
-        (start..stop.min(self.rows)).map(|row| lines::spell_row(self, row)).collect()
+    fn lines(&self) -> PyResult<Vec<Vec<u8>>> {
+        (0..self.rows).map(|row| lines::spell_row(self, row)).collect()
     }
 }
 

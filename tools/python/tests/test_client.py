@@ -27,8 +27,9 @@ def test_answers_are_the_journals_by_either_socket(service: Service) -> None:
 
 
 def test_a_refusal_names_its_row_and_the_next_call_works(service: Service) -> None:
-    with pytest.raises(PermissionError, match="token"):
-        tickgate.Client(service.address, token="wrong")
+    for token in (None, "wrong"):
+        with pytest.raises(PermissionError, match="token"):
+            tickgate.Client(service.address, token=token)
     with tickgate.Client(service.address, token=Service.READ) as client:
         with pytest.raises(ValueError, match='row 700: column strike: "x"'):
             client.request(**CALL, strike=["100"] * 699 + ["x", "100"])
@@ -38,6 +39,8 @@ def test_a_refusal_names_its_row_and_the_next_call_works(service: Service) -> No
             client.request(**CALL)
         with pytest.raises(ValueError, match="row 1: .*token"):
             client.add(BOOK)
+        with pytest.raises(ValueError, match=r"row 1: .*\(2 lines were refused"):
+            client.request(**CALL, strike=["x"] + ["100"] * 600 + ["y"])
         with pytest.raises(ValueError, match="cannot span lines"):
             client.remove("near\n!vol ALFA 3")
         assert client.request(**CALL, strike=111)["strike"].tolist() == [111]

@@ -24,11 +24,13 @@ class Connection:
         self._socket, self._timeout = _connect(address, timeout), timeout
         self._unread, self._sent = bytearray(), 0
         self.is_closed, self._pid = False, os.getpid()
-        try:
-            self._header, *_ = self._exchange([] if token is None else [f"!token {token}".encode()])
-        except ValueError as error:
+        lines, refusals = self._exchange(
+            [LAST_LINE] if token is None else [f"!token {token}".encode()]
+        )
+        if refusals:
             self.close()
-            raise PermissionError(f"{address}: {error}") from None
+            raise PermissionError(f"{address}: {refusals[0][1]}")
+        self._header = lines[0]
 
     def is_inherited(self) -> bool:
         """Whether a fork has shared it with another process, whose answers it would take."""
@@ -36,17 +38,27 @@ class Connection:
 
     def command(self, line: str) -> list[bytes]:
         """The lines that come before its `#ok`."""
-        return self._exchange([line.encode()], is_command=True)
+        lines, refusals = self._exchange([line.encode()])
+        if refusals:
+            raise ValueError(refusals[0][1])
+        return lines
 
     def send_rows(self, rows: Frame, verb: bytes = b"") -> list[bytes]:
         """Sends a header and then each row after `verb`, and gives the results that come."""
-        header, results = ",".join(map(quoted, rows.names)).encode(), []
-        if verb:
-            # Under a line that is no header, the rows would be read by an earlier one.
-            self._exchange([header])
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            lines = [verb + line[:-1] for line in rows.lines(start, start + ROWS_AT_ONCE)]
-            results += self._exchange([header, *lines], first_row=start + 1)
+        header, lines = ",".join(map(quoted, rows.names)).encode(), rows.lines()
+        # Under a line that is no header, the rows would be read by an earlier one.
+        if verb and (refusals := self._exchange([header, LAST_LINE])[1]):
+            raise ValueError(refusals[0][1])
+        results, causes = [], []
+        for start in range(0, len(lines), ROWS_AT_ONCE):
+            some = [verb + line[:-1] for line in lines[start : start + ROWS_AT_ONCE]]
+            answers, refusals = self._exchange([header, *some, LAST_LINE])
+            results += answers
+            causes += [f"row {start + at}: {cause}" if at else cause for at, cause in refusals]
+        if causes:
+            raise ValueError(
+                causes[0] + (f" ({len(causes)} lines were refused)" if causes[1:] else "")
+            )
         return results
 
     def listen(self, timeout: float) -> list[bytes]:
@@ -72,14 +84,12 @@ class Connection:
         self._socket.close()
         self.is_closed = True
 
-    def _exchange(
-        self, lines: list[bytes], is_command: bool = False, first_row: int | None = None
-    ) -> list[bytes]:
+    def _exchange(self, lines: list[bytes]) -> tuple[list[bytes], list[tuple[int, str]]]:
+        """What comes before the reply to the last of `lines`, and each refused one's place and cause."""
         if any(b"\n" in line or b"\r" in line for line in lines):
             raise ValueError("a name or a value cannot span lines")
-        lines = lines if is_command else [*lines, LAST_LINE]
         first, self._sent = self._sent + 1, self._sent + len(lines)
-        others, errors, number = [], [], None
+        others, refusals, number = [], [], None
         try:
             self._socket.settimeout(self._timeout)
             self._socket.sendall(b"\n".join([*lines, b""]))
@@ -89,18 +99,13 @@ class Connection:
                     others.append(line)
                     continue
                 _, written, *cause = next(csv.reader([line.decode()]))
-                number = int(written)
-                errors += [(number - first, text) for text in cause]
-        except BaseException as error:
+                if (number := int(written)) == 0:
+                    raise ConnectionError(f"the service has hung up: {cause[0]}")
+                refusals += [(number - first, text) for text in cause]
+        except BaseException:
             self.close()
-            # A service says why it hangs up.
-            if not (errors and isinstance(error, ConnectionError)):
-                raise
-        for place, text in errors[:1]:
-            row = f"row {first_row + place - 1}: " if first_row and place > 0 else ""
-            more = f" ({len(errors)} lines were refused)" if row and len(errors) > 1 else ""
-            raise (ConnectionError if place < 0 else ValueError)(f"{row}{text}{more}")
-        return others
+            raise
+        return others, refusals
 
     def _line(self) -> bytes:
         while (end := self._unread.find(b"\n")) < 0:
