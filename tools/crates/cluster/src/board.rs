@@ -1,6 +1,6 @@
 //! The key-value bucket that lists the runs, and how each partition ended.
 
-use super::bus::Bus;
+use super::bus::{Bus, require_leader};
 use anyhow::{Context, Result};
 use async_nats::jetstream::kv;
 use async_nats::jetstream::stream::Stream;
@@ -135,6 +135,7 @@ impl Bucket {
 
     pub async fn keys(&self) -> Result<BTreeSet<String>> {
         let subjects = self.stream.info_with_subjects(">").await?;
+        require_leader(&subjects.info)?;
         let key = |(subject, _): (String, usize)| subject.replacen(&self.store.prefix, "", 1);
         Ok(subjects.map_ok(key).try_collect().await?)
     }

@@ -2,6 +2,7 @@
 
 use super::refusal;
 use anyhow::{Context as _, Result, bail, ensure};
+use async_nats::jetstream::stream::{ClusterInfo, Info};
 use async_nats::jetstream::{Context, ContextBuilder, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, ServerAddr};
 use std::path::PathBuf;
@@ -232,6 +233,13 @@ impl Bus {
     pub fn insist<T>(&self, doing: &str, attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
         self.wait(self.patiently(doing, attempt))
     }
+}
+
+/// Fails unless a stream has a leader. Without one, a lone replica still answers its readers.
+pub fn require_leader(stream: &Info) -> Result<()> {
+    let is_leaderless = |it: &ClusterInfo| it.leader.is_none() && !it.replicas.is_empty();
+    ensure!(!stream.cluster.as_ref().is_some_and(is_leaderless), "it has no leader");
+    Ok(())
 }
 
 impl fmt::Display for Stopped {

@@ -1,7 +1,7 @@
 //! A run's own places on the cluster: a stream for its logs, and a store for its plan and snapshots.
 
 use super::board::{Board, Listing};
-use super::bus::Bus;
+use super::bus::{Bus, require_leader};
 use super::jobs::Jobs;
 use super::log::Log;
 use super::plan::Plan;
@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use async_nats::jetstream::ErrorCode;
 use async_nats::jetstream::context::DeleteStreamErrorKind;
 use async_nats::jetstream::object_store::{self, GetErrorKind};
-use async_nats::jetstream::stream::{ClusterInfo, Config, Republish, Stream};
+use async_nats::jetstream::stream::{Config, Republish, Stream};
 use futures_util::TryStreamExt;
 use std::collections::HashMap;
 use std::time::Duration;
@@ -159,12 +159,8 @@ impl Run {
         Ok(Usage { bytes, leader, batches: subjects.try_collect().await? })
     }
 
-    /// Fails unless the stream has a leader. Without one, a lone replica still answers its readers.
     pub async fn require_leader(&self) -> Result<()> {
-        let cluster = self.stream.get_info().await?.cluster;
-        let is_leaderless = |it: ClusterInfo| it.leader.is_none() && !it.replicas.is_empty();
-        ensure!(!cluster.is_some_and(is_leaderless), "it has no leader");
-        Ok(())
+        require_leader(&self.stream.get_info().await?)
     }
 
     async fn erase(&self) -> Result<()> {
