@@ -41,7 +41,13 @@ def main() -> None:
     spot, years = rng.uniform(50, 150, OPTIONS), rng.uniform(0.05, 2, OPTIONS)
     strike = spot * np.exp(rng.uniform(-2, 2, OPTIONS) * vol * np.sqrt(years))
     rate, kinds = rng.uniform(0, 0.05, OPTIONS), np.where(is_call, "c", "p")
-    terms = {"type": kinds, "spot": spot, "strike": strike, "years": years, "rate": rate}
+    terms: dict[str, Any] = {
+        "type": kinds,
+        "spot": spot,
+        "strike": strike,
+        "years": years,
+        "rate": rate,
+    }
     ours = partial(tickgate.price, None, **terms, greeks=True)
 
     peer = partial(by_hand, is_call, spot, strike, years, rate, vol)
