@@ -66,9 +66,11 @@ impl InlineEngine<'_> {
         fill: &Fill,
     ) -> Result<Option<&[Priced]>, Error> {
         fill.check().map_err(Error::Change)?;
-        let symbol = self.admit(time_ns, symbol)?;
+        self.check_time(time_ns)?;
+        let symbol = self.number(symbol)?;
         let portfolio = self.portfolio.as_deref().ok_or(Fault::PositionsFull)?;
         if portfolio.has_had(&fill.fill_id) {
+            self.latest_ns = time_ns;
             return Ok(None);
         }
         let (known, next) = (portfolio.find(symbol, fill), portfolio.positions().len() as u32);
@@ -79,6 +81,7 @@ impl InlineEngine<'_> {
             let portfolio = self.portfolio.as_deref_mut().expect("it was there just now");
             portfolio.open(fill.account, (standing.request(), place), fill.multiplier)?;
         }
+        self.latest_ns = time_ns;
         self.apply(fill.adding(symbol, known.unwrap_or(next)))?;
         self.refresh(symbol).map(Some)
     }
@@ -94,12 +97,14 @@ impl InlineEngine<'_> {
     }
 
     fn amend(&mut self, time_ns: i64, symbol: &str, change: Amendment) -> Result<&[Priced], Error> {
-        let symbol = self.admit(time_ns, symbol)?;
+        self.check_time(time_ns)?;
+        let symbol = self.number(symbol)?;
         let checked = match &self.portfolio {
             Some(portfolio) => portfolio.check(symbol, change, time_ns),
             None => self.matcher.answers.tables.check(symbol, change, time_ns),
         };
         checked.map_err(Error::Change)?;
+        self.latest_ns = time_ns;
         self.apply(Event::of_amendment(symbol, change))?;
         self.refresh(symbol)
     }

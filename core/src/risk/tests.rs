@@ -75,14 +75,15 @@ fn each_change_reprices_at_once_and_a_bad_one_changes_nothing() {
     assert_near(engine.change_vol(4, "A", VolChange::Auto).unwrap()[0].price, 3.8614, 1e-4);
 
     let before = engine.change_vol(4, "A", VolChange::Set(0.3)).unwrap()[0].price;
+    // Nor does it move the engine's time on.
     let refusals = [
-        engine.change_vol(4, "A", VolChange::Shift(-0.31)).err(),
-        engine.change_vol(4, "A", VolChange::Set(f64::NAN)).err(),
-        engine.set_dividend(4, "A", 1000, -1.0).err(),
-        engine.set_dividend(4, "A", -DAY_NS, 1.0).err(),
-        engine.set_rates(4, &[curve[1], curve[0]], |_| ()).err(),
-        engine.set_rates(4, &[], |_| ()).err(),
-        engine.fill(4, "A", &Fill::stock(f64::INFINITY)).err(),
+        engine.change_vol(9, "A", VolChange::Shift(-0.31)).err(),
+        engine.change_vol(9, "A", VolChange::Set(f64::NAN)).err(),
+        engine.set_dividend(9, "A", 1000, -1.0).err(),
+        engine.set_dividend(9, "A", -DAY_NS, 1.0).err(),
+        engine.set_rates(9, &[curve[1], curve[0]], |_| ()).err(),
+        engine.set_rates(9, &[], |_| ()).err(),
+        engine.fill(9, "A", &Fill::stock(f64::INFINITY)).err(),
     ];
     assert!(refusals.iter().all(|it| matches!(it, Some(Error::Change(_)))), "{refusals:?}");
     assert_eq!(engine.snapshot(4, "A").unwrap()[0].price, before);
