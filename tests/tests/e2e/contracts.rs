@@ -48,6 +48,8 @@ fn cells_refine_an_occ_symbol_and_may_not_contradict_it() {
         write(rest);
         tickgate.fails("dump book.csv", 2, &words);
     }
+    tickgate.write("book.csv", "occ,strike\nXYZ250117C00412300,412.29998779296875\n");
+    assert_eq!(cells(&tickgate.table("dump book.csv"), "strike"), ["412.3"], "as a 32-bit float");
 }
 
 #[test]

@@ -120,7 +120,8 @@ fn a_root_gives_the_style_and_the_settlement() {
 #[test]
 fn a_midnight_is_a_date_beside_its_symbol_and_a_doubt_alone() {
     let tg = Tickgate::default();
-    for midnight in ["2025-03-21T00:00:00.000Z", "1742515200000", "2025-03-21 00:00-04:00"] {
+    let in_new_york = ["2025-03-21 00:00-04:00", "2025-03-21T04:00:00Z", "1742529600000"];
+    for midnight in ["2025-03-21T00:00:00.000Z", "1742515200000"].iter().chain(&in_new_york) {
         let book = format!("occ,expiry\nSPX250321C05000000,{midnight}\n");
         assert_eq!(terms(&book, ""), ["european 2025-03-21T13:30"]);
         let book = format!("symbol,type,strike,expiration\nXYZ,c,1,{midnight}\n");

@@ -5,7 +5,7 @@ use super::clock::{Clock, Day, epoch_ns, without_midnight};
 use super::roots::Settles;
 use super::table::{Column, Row};
 use super::{BadRow, InputOptions};
-use jiff::civil::{Date, Weekday, date};
+use jiff::civil::{Date, Time, Weekday, date};
 use jiff::{Timestamp, tz::TimeZone};
 use std::sync::Once;
 use tickgate_config::time::{CLOSE_NS, DAY_NS, OPEN_NS, new_york, stated_date};
@@ -86,15 +86,27 @@ impl ExpiryClock {
         let Some(colon) = text.find(':') else {
             return Ok(match time_ns % DAY_NS {
                 0 => WrittenExpiry::Midnight(stated_date(time_ns), time_ns),
-                _ => WrittenExpiry::Time(time_ns),
+                _ => self.without_its_zone(time_ns),
             });
         };
         let offset = text[colon..].trim_start_matches(|c: char| matches!(c, '0'..='9' | ':' | '.'));
         let local = &text[..text.len() - offset.len()];
         Ok(match without_midnight(local) {
-            day if day.len() == local.len() => WrittenExpiry::Time(time_ns),
-            day => WrittenExpiry::Midnight(self.dates.day(day, None)?.date(), time_ns),
+            day if day.len() < local.len() => {
+                WrittenExpiry::Midnight(self.dates.day(day, None)?.date(), time_ns)
+            }
+            _ if ["Z", "+00:00"].contains(&offset) => self.without_its_zone(time_ns),
+            _ => WrittenExpiry::Time(time_ns),
         })
+    }
+
+    /// Parquet, Arrow and epoch numbers hold a local midnight as an instant in UTC.
+    fn without_its_zone(&self, time_ns: i64) -> WrittenExpiry {
+        let time = Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
+        match self.given_zone.as_ref().unwrap_or(&self.new_york).to_datetime(time) {
+            local if local.time() == Time::MIN => WrittenExpiry::Midnight(local.date(), time_ns),
+            _ => WrittenExpiry::Time(time_ns),
+        }
     }
 
     /// The expiry in a cell that has no OCC symbol beside it.
