@@ -1,6 +1,7 @@
 //! `tickgate store ls`: a store's blocks as a table.
 
 use std::path::PathBuf;
+use tickgate_config::words::counted;
 use tickgate_data::output::{self, Format, TimeFormat};
 use tickgate_data::store::{Kind, Store};
 
@@ -21,10 +22,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let store = Store::open(&args.store)?;
     let manifest = store.manifest();
     manifest.list(output::stdout(args.printed_as, args.time)?)?;
-    let (trades, quotes) = (manifest.rows_of(Kind::Trade), manifest.rows_of(Kind::Quote));
+    let trades = counted(manifest.rows_of(Kind::Trade), "trade");
+    let quotes = counted(manifest.rows_of(Kind::Quote), "quote");
     let rows = match manifest.rows_of(Kind::OptionQuote) {
-        0 => format!("{trades} trades and {quotes} quotes"),
-        options => format!("{trades} trades, {quotes} quotes and {options} option quotes"),
+        0 => format!("{trades} and {quotes}"),
+        options => format!("{trades}, {quotes} and {}", counted(options, "option quote")),
     };
     eprintln!("{rows}; state {}", manifest.fingerprint());
     Ok(())

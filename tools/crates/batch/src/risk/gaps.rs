@@ -128,7 +128,10 @@ pub fn report(ledger: &Ledger, job: &Job) -> Result<()> {
         (count > 0).then(|| counted(count, "position"))
     };
     if let Some(count) = count(&|position, it| it.unpriced_marks > 0 && !is_unpriced(position)) {
-        notify!(Note, "some earlier rows leave out {count}: see the column `unpriced`");
+        notify!(
+            Note,
+            "some earlier rows leave out {count}: the table of sums counts them as `unpriced`"
+        );
     }
     if let Some(count) = count(&|_, it| it.stale_marks > 0) {
         notify!(Warning, "{STALE} {count}");

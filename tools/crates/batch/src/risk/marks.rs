@@ -7,8 +7,7 @@ use super::pricers::{Pricers, Slot};
 use crate::market::Market;
 use anyhow::Result;
 use std::collections::BTreeSet;
-use tickgate_config::machine::advise;
-use tickgate_config::notify;
+use tickgate_config::machine::{advise, report_jumps};
 use tickgate_config::progress::Progress;
 use tickgate_config::settings::{report_surface, trimmed};
 use tickgate_core::Arena;
@@ -93,14 +92,7 @@ pub struct Counts {
 impl Counts {
     pub fn report(&self, book: &Book) {
         report_surface(&self.surface.report(), |symbol| book.names[symbol as usize]);
-        let (held, confirmed) = (self.jumps.held(), self.jumps.confirmed());
-        if held > 0 {
-            let dropped = held - confirmed;
-            notify!(
-                Summary,
-                "--max-jump held back {held} prints: {confirmed} confirmed, {dropped} dropped"
-            );
-        }
+        report_jumps(self.jumps.held(), self.jumps.confirmed());
     }
 }
 

@@ -11,6 +11,9 @@ use tickgate_data::input::RunInputs;
 use tickgate_linux::tg::Reader;
 use tickgate_linux::{Error, Fate};
 
+/// Fewer are too quick and too small to be worth advice.
+const MANY_RESULTS: u64 = 1_000_000;
+
 /// An upper bound, since a file's index does not say which trades will count.
 pub fn announce_size(inputs: &RunInputs, matching: &Matching, output: Header) -> u64 {
     let Matching { spot, reprice, .. } = *matching;
@@ -32,7 +35,8 @@ pub fn announce_size(inputs: &RunInputs, matching: &Matching, output: Header) ->
         results = results.saturating_add(repricings.saturating_mul(contracts));
     }
     let bytes = results.saturating_mul((output.record_lines() * LINE_BYTES) as u64);
-    let advice = if reprice == Reprice::Trade { "; --reprice gives fewer" } else { "" };
+    let has_many = reprice == Reprice::Trade && results >= MANY_RESULTS;
+    let advice = if has_many { "; --reprice gives fewer" } else { "" };
     notify!(
         Summary,
         "expecting at most {} results, {} as .tg{advice}",

@@ -146,13 +146,7 @@ impl Machine {
         let Outcome { tally, jumps_held, jumps_confirmed, .. } = outcome;
         report_statuses(|status| tally.with_status(status));
         self.cores.report(outcome.disturbances);
-        if *jumps_held > 0 {
-            let dropped = jumps_held - jumps_confirmed;
-            notify!(
-                Summary,
-                "--max-jump held back {jumps_held} prints: {jumps_confirmed} confirmed, {dropped} dropped"
-            );
-        }
+        report_jumps(*jumps_held, *jumps_confirmed);
     }
 
     /// Slow work gets a stage on every core. Quick work is bound by the hops between cores, so it
@@ -186,6 +180,14 @@ pub fn report_statuses(count: impl Fn(Status) -> u64) {
     if met.iter().any(|status| *status != Status::Ok) {
         let counts: Vec<_> = met.iter().map(|it| format!("{} {}", count(*it), it.name())).collect();
         notify!(Summary, "  {}", counts.join(", "));
+    }
+}
+
+/// Tells what `--max-jump` did, if anything.
+pub fn report_jumps(held: u64, confirmed: u64) {
+    if held > 0 {
+        let (prints, dropped) = (counted(held, "print"), held - confirmed);
+        notify!(Summary, "--max-jump held back {prints}: {confirmed} confirmed, {dropped} dropped");
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{Kernels, Model, Pricing, Settings, Vol};
 use crate::duration::Duration;
 use crate::notify;
+use crate::words::counted;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use tickgate_core::surface::{MAX_EXPIRIES, MAX_STRIKES, Room, Surface, SurfaceReport, Tally};
@@ -128,6 +129,7 @@ pub fn report_surface(report: &SurfaceReport, name: impl Fn(u32) -> Name) {
         );
     }
     for (room, count, symbol) in report.refusals() {
-        notify!(Warning, "{count} quotes were left out that {}", no_room(room, &name(symbol)));
+        let quotes = counted(count, "quote");
+        notify!(Warning, "left out {quotes} that {}", no_room(room, &name(symbol)));
     }
 }
