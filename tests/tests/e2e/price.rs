@@ -106,3 +106,21 @@ fn each_row_draws_its_own_random_numbers() {
     assert_eq!(prices.len(), 300);
     assert!(rows.iter().all(|row| row["std_error"].parse::<f64>().unwrap() > 0.0));
 }
+
+#[test]
+fn threads_change_neither_the_order_nor_a_bit() {
+    let tickgate = Tickgate::default();
+    let mut table = "type,style,spot,strike,years,rate,bid,ask\n".to_owned();
+    for row in 0..4000 {
+        let bid = 5.0 + f64::from(row) / 1000.0;
+        writeln!(table, "put,american,100,100,1,0.05,{bid},{}", bid + 0.5).unwrap();
+    }
+    tickgate.write("in.csv", table);
+    let price = |threads| format!("price in.csv --steps 20 --greeks --threads {threads}");
+    let alone = tickgate.table(&price(1));
+    let vols = Vec::from_iter(alone.iter().map(|row| row["ask_iv"].parse::<f64>().unwrap()));
+    assert!(vols.len() == 4000 && vols.is_sorted_by(|a, b| a < b));
+    for threads in [2, 5, usize::MAX] {
+        assert!(tickgate.table(&price(threads)) == alone, "{threads}");
+    }
+}

@@ -8,10 +8,9 @@ use memmap2::{Advice, MmapMut};
 use pyo3::prelude::*;
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::{io, thread};
 use tickgate_batch::price::lent;
 use tickgate_data::output::Type;
 
@@ -23,11 +22,9 @@ pub fn price_table(
     py: Python,
     words: Vec<OsString>,
     tables: HashMap<PathBuf, Frame>,
-    threads: Option<NonZeroUsize>,
 ) -> PyResult<(Frame, Vec<String>, Vec<String>)> {
     let ((answers, echoed), notes) = perform(py, lend(tables), move || {
-        let threads = threads.map_or_else(thread::available_parallelism, Ok)?;
-        let priced = lent::price(&tickgate::embedded::price_job(&words)?, threads, Floats::new)?;
+        let priced = lent::price(&tickgate::embedded::price_job(&words)?, Floats::new)?;
         let (mut numbers, statuses) = (priced.numbers.into_iter(), Arc::new(priced.statuses));
         let column = |holds| match holds {
             Type::Text => Column(Cells::Statuses(statuses.clone())),

@@ -70,8 +70,8 @@ def price(
         "market_price": market_price,
         **{name: more.pop(name, None) for name in RARER_COLUMNS},
     }
-    require_known(more, [*columns, "rate", "vol", "threads"], "price")
-    flags = {"greeks": bool(greeks), "model": model, **more}
+    require_known(more, [*columns, "rate", "vol"], "price")
+    flags = {"greeks": bool(greeks), "model": model, "threads": threads, **more}
     # These are both columns and flags.
     has_surface = isinstance(vol, str) and vol == "surface"
     (flags if has_surface else columns)["vol"] = vol
@@ -89,7 +89,7 @@ def price(
     table = kept_apart(table)
     options, shape = frame_of(table, columns, words.has_zone)
     words.tables["<options>"] = options
-    answers, names, notes = price_table(words.end_with(["<options>"]), words.tables, threads)
+    answers, names, notes = price_table(words.end_with(["<options>"]), words.tables)
     echoed = names[: len(names) - sum(it is not None for it in columns.values())]
     pairs = [(name, options.column(place)) for place, name in enumerate(echoed)]
     pairs += [(name, answers.column(place)) for place, name in enumerate(answers.names)]

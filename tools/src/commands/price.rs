@@ -2,6 +2,7 @@
 
 use crate::flags::Flags;
 use clap::{ArgMatches, parser::ValueSource};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use tickgate_batch::price::{self, Job, PriceTermsOptions};
 use tickgate_config::settings::{Pricing, Simd};
@@ -36,6 +37,9 @@ pub struct Args {
     /// How a chain's expiries are written
     #[arg(long, value_name = "FORM", value_parser = crate::flags::one_of::<TimeFormat>(), default_value = "rfc3339")]
     time: TimeFormat,
+    /// Price a table on up to N threads, which changes no bit [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
     // Before `pricing`, which takes the flag out of the matches.
     #[command(flatten)]
     model: ModelFlag,
@@ -78,6 +82,7 @@ impl Args {
             pricing: self.pricing.0,
             terms: self.terms.0,
             simd: self.simd.0,
+            threads: self.threads,
             input: self.input.0,
         }
     }

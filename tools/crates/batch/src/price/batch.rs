@@ -2,8 +2,8 @@
 
 use super::answers::Answer;
 use super::columns::Columns;
-use super::quotes::Quote;
-use crate::valuer::Case;
+use super::quotes::{self, Quote};
+use crate::valuer::{Case, Valuer};
 use std::ops::Range;
 use tickgate_core::pricing::Valuation;
 use tickgate_data::input::{BadRow, table::Row};
@@ -22,6 +22,10 @@ pub struct Batch {
     lines: Vec<u64>,
     echoes: Vec<InputCell>,
     text: String,
+    /// Each case's, once it is priced.
+    valuations: Vec<Valuation>,
+    /// What each quote's sides imply, likewise.
+    side_vols: Vec<[f64; 2]>,
 }
 
 /// One cell of the input.
@@ -37,12 +41,14 @@ impl Batch {
         self.cases.len() == MAX_ROWS
     }
 
-    pub fn cases(&self) -> &[Case] {
-        &self.cases
+    /// The second valuer is for quotes' sides.
+    pub fn price(&mut self, [valuer, side_valuer]: &mut [Valuer; 2]) {
+        self.valuations = valuer.value(&self.cases);
+        self.side_vols = quotes::side_vols(&self.cases, &self.quotes, side_valuer);
     }
 
-    pub fn quotes(&self) -> &[Quote] {
-        &self.quotes
+    pub fn valuations(&self) -> &[Valuation] {
+        &self.valuations
     }
 
     pub fn push(&mut self, row: Row, columns: &mut Columns) -> Result<(), BadRow> {
@@ -74,18 +80,20 @@ impl Batch {
         self.lines[index]
     }
 
-    /// The output's cells for the case at `index`.
+    /// The output's cells for the priced case at `index`.
     pub fn cells<'a>(
         &'a self,
         index: usize,
         answers: &'a [Answer],
-        valuation: &'a Valuation,
     ) -> impl Iterator<Item = Cell<'a>> {
         let echoes = self.echoes[self.rows[index].clone()].iter().map(|echo| match echo {
             InputCell::Verbatim(range) => Cell::Verbatim(&self.text[range.clone()]),
             InputCell::Number(number) => Cell::Number(*number),
         });
-        echoes.chain(answers.iter().map(|answer| -> Cell<'a> { (answer.cell)(valuation) }))
+        let valuation = &self.valuations[index];
+        let answers = answers.iter().map(|answer| -> Cell<'a> { (answer.cell)(valuation) });
+        let sides = self.side_vols.get(index).into_iter().flatten().map(|vol| Cell::stored(*vol));
+        echoes.chain(answers).chain(sides)
     }
 
     pub fn clear(&mut self) {

@@ -6,12 +6,15 @@ mod chain;
 mod columns;
 pub mod lent;
 mod quotes;
+mod spread;
 mod table;
 mod terms;
 
 use anyhow::{Result, ensure};
 use chain::Chains;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::thread;
 pub use terms::PriceTermsOptions;
 use tickgate_config::notify;
 use tickgate_config::settings::{Model, Pricing, Simd};
@@ -34,6 +37,8 @@ pub struct Job {
     pub pricing: Pricing,
     pub terms: PriceTermsOptions,
     pub simd: Simd,
+    /// The most that price a table. None is one for each core.
+    pub threads: Option<NonZeroUsize>,
     pub input: InputOptions,
 }
 
@@ -81,6 +86,10 @@ pub fn price(job: &Job) -> Result<()> {
 }
 
 impl Job {
+    fn threads(&self) -> NonZeroUsize {
+        self.threads.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
+
     fn stage(&self, output: &Path) -> Result<(Outlet, TableFile)> {
         let tables = self.terms.tables.paths().chain(self.input.paths());
         let inputs: Vec<&PathBuf> = tables.chain([&self.file]).collect();

@@ -1,31 +1,40 @@
 //! Values a table of options: one thread reads batches of rows, and another prices and writes them.
+//! Where pricing is slow, batches pile up, and further threads share it.
 
 use super::Job;
 use super::answers::Answer;
 use super::batch::Batch;
 use super::columns::Columns;
-use super::quotes;
+use super::spread::{PATIENCE, STACK_BYTES, spread};
 use super::terms::PriceTerms;
 use crate::valuer::Valuer;
 use anyhow::{Context, Result};
+use std::num::NonZeroUsize;
+use std::sync::Mutex;
 use std::sync::mpsc::{channel, sync_channel};
-use std::thread;
+use std::time::Instant;
+use std::{iter, thread};
 use tickgate_config::notify;
 use tickgate_config::progress::Progress;
-use tickgate_core::pricing::Method;
+use tickgate_core::pricing::{Method, SimdLevel};
 use tickgate_core::record::Status;
 use tickgate_data::input::table::Table;
-use tickgate_data::output::{self, Cell, Outlet};
+use tickgate_data::output::{self, Outlet};
 
-/// Enough to even out the two threads' pace.
-const WAITING_BATCHES: usize = 8;
-/// As much as the main thread has.
-const STACK_BYTES: usize = 8 << 20;
+/// For each thread: enough to even out their pace.
+const WAITING_BATCHES: usize = 4;
+/// This bounds the memory, whatever `--threads` says.
+const WAITING_BATCHES_MOST: usize = 1024;
 
 /// All that happens to a batch once it is read.
 struct Desk {
-    valuer: Valuer,
-    side_valuer: Valuer,
+    method: Method,
+    simd: SimdLevel,
+    threads: NonZeroUsize,
+    /// Whether the last batches were each worth a thread.
+    is_slow: bool,
+    /// Those that no thread has now, kept for their scratch memory.
+    valuers: Mutex<Vec<[Valuer; 2]>>,
     answers: Vec<Answer>,
     table: output::Table,
     /// How many rows have each.
@@ -34,9 +43,7 @@ struct Desk {
 }
 
 pub fn price(input: &mut Table, job: &Job, terms: &PriceTerms, outlet: Outlet) -> Result<()> {
-    let method = job.pricing.method();
-    let valuer = Valuer::new(method, job.simd.level()?);
-    let side_valuer = Valuer::new(Method { greeks: false, ..method }, job.simd.level()?);
+    let (method, simd, threads) = (job.pricing.method(), job.simd.level()?, job.threads());
     let mut columns = Columns::find(input, &job.input, &method, terms)?;
     input.begin()?;
     job.input.require_all_fitted()?;
@@ -45,7 +52,9 @@ pub fn price(input: &mut Table, job: &Job, terms: &PriceTerms, outlet: Outlet) -
     let table = outlet.start_from(input.source(), &columns.of_output())?;
 
     let (answers, statuses) = (columns.answers.clone(), vec![0; Status::ALL.len()]);
-    let mut desk = Desk { valuer, side_valuer, answers, table, statuses, progress };
+    let valuers = Mutex::default();
+    let mut desk =
+        Desk { method, simd, threads, is_slow: false, valuers, answers, table, statuses, progress };
     let mut fill = |batch: &mut Batch| -> Result<bool> {
         while !batch.is_full() {
             if input.next_row(|row| batch.push(row, &mut columns))?.is_none() {
@@ -54,12 +63,11 @@ pub fn price(input: &mut Table, job: &Job, terms: &PriceTerms, outlet: Outlet) -
         }
         Ok(true)
     };
-    let has_cores = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
-    let (mut batch, mut has_more) = (Batch::default(), true);
+    let (mut batches, mut has_more) = ([Batch::default()], true);
     while has_more {
-        has_more = fill(&mut batch)?;
-        desk.answer(&mut batch)?;
-        if has_more && has_cores {
+        has_more = fill(&mut batches[0])?;
+        desk.answer(&mut batches)?;
+        if has_more && threads.get() > 1 {
             desk.answer_meanwhile(&mut fill)?;
             break;
         }
@@ -77,28 +85,44 @@ pub fn price(input: &mut Table, job: &Job, terms: &PriceTerms, outlet: Outlet) -
 }
 
 impl Desk {
-    /// Leaves the batch empty.
-    fn answer(&mut self, batch: &mut Batch) -> Result<()> {
-        let side_vols = quotes::side_vols(batch.cases(), batch.quotes(), &mut self.side_valuer);
-        for (index, valuation) in self.valuer.value(batch.cases()).iter().enumerate() {
-            let sides = side_vols.get(index).into_iter().flatten().map(|vol| Cell::stored(*vol));
-            let cells = batch.cells(index, &self.answers, valuation).chain(sides);
-            self.table.repeat(batch.line(index), cells)?;
-            self.statuses[valuation.status as usize] += 1;
+    /// Leaves the batches empty.
+    fn answer(&mut self, batches: &mut [Batch]) -> Result<()> {
+        let methods = [self.method, Method { greeks: false, ..self.method }];
+        let (simd, idle) = (self.simd, &self.valuers);
+        let idle = || idle.lock().expect("nothing panics under this lock");
+        let started = Instant::now();
+        spread(batches.iter_mut(), self.threads, self.is_slow, |batches| {
+            let valuers = idle().pop();
+            let mut valuers = valuers.unwrap_or_else(|| methods.map(|it| Valuer::new(it, simd)));
+            batches.for_each(|batch| batch.price(&mut valuers));
+            idle().push(valuers);
+            Ok(())
+        })?;
+        self.is_slow = started.elapsed() > PATIENCE * batches.len() as u32;
+        for batch in batches {
+            for (index, valuation) in batch.valuations().iter().enumerate() {
+                self.table.repeat(batch.line(index), batch.cells(index, &self.answers))?;
+                self.statuses[valuation.status as usize] += 1;
+            }
+            batch.clear();
         }
         self.progress.set(self.statuses.iter().sum());
-        batch.clear();
         Ok(())
     }
 
     /// Answers batches on a second thread, until `fill` says that its batch is the last.
     fn answer_meanwhile(&mut self, mut fill: impl FnMut(&mut Batch) -> Result<bool>) -> Result<()> {
-        let (give, filled) = sync_channel::<Batch>(WAITING_BATCHES);
+        let room = self.threads.get().saturating_mul(WAITING_BATCHES).min(WAITING_BATCHES_MOST);
+        let (give, filled) = sync_channel::<Batch>(room);
         let (give_back, emptied) = channel();
         thread::scope(|scope| {
             let answer_all = move || {
-                filled.into_iter().try_for_each(|mut batch| {
-                    self.answer(&mut batch).map(|()| _ = give_back.send(batch))
+                filled.iter().try_for_each(|first| {
+                    let waiting = iter::once(first).chain(filled.try_iter());
+                    let mut batches = Vec::from_iter(waiting.take(room));
+                    self.answer(&mut batches)?;
+                    batches.into_iter().for_each(|batch| _ = give_back.send(batch));
+                    Ok(())
                 })
             };
             let answering = (thread::Builder::new().stack_size(STACK_BYTES))

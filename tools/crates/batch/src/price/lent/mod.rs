@@ -4,17 +4,16 @@
 //! the reader of files, which judges them and has the words for what is wrong.
 
 mod plain;
-mod spread;
 
 use super::Job;
 use super::answers;
 pub use super::answers::Answer;
 use super::columns::Columns;
 use super::quotes::{self, Quote};
+use super::spread::{block_rows, spread};
 use crate::valuer::{Case, Valuer};
 use anyhow::{Context, Result};
 use plain::{Batch, Plain};
-use spread::{block_rows, spread};
 use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
@@ -66,7 +65,6 @@ struct Work {
 /// Values the table that is lent as the job's file. `column_of` makes room for so many numbers.
 pub fn price<C: AsMut<[f64]>>(
     job: &Job,
-    threads: NonZeroUsize,
     column_of: impl Fn(usize) -> std::io::Result<C>,
 ) -> Result<Priced<C>> {
     let lent = loan::input(&job.file).context("no table is lent")?;
@@ -89,7 +87,7 @@ pub fn price<C: AsMut<[f64]>>(
     };
     let answers = columns.answers.iter().copied().filter(|it| it.column.holds == Type::Number);
     let (simd, recall) = (job.simd.level()?, Recall::current());
-    let work = Work { method, simd, threads, answers: answers.collect(), recall };
+    let work = Work { method, simd, threads: job.threads(), answers: answers.collect(), recall };
 
     let has_more = match Plain::find(&input, &*lent, &job.input, &terms) {
         Some(plain) => {

@@ -7,9 +7,9 @@ use std::thread::{self, Builder};
 use std::time::{Duration, Instant};
 
 /// About what it costs to start a thread and give it memory.
-const PATIENCE: Duration = Duration::from_micros(100);
+pub const PATIENCE: Duration = Duration::from_micros(100);
 /// As much as a main thread has.
-const STACK_BYTES: usize = 8 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 /// Small enough that the threads end together, and large enough that they seldom meet.
 pub fn block_rows(rows: usize, threads: NonZeroUsize) -> usize {
