@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::thread::{self, Builder};
 use std::time::{Duration, Instant};
+use tickgate_linux::{Cores, Visit};
 
 /// About what it costs to start a thread and give it memory.
 pub const PATIENCE: Duration = Duration::from_micros(100);
@@ -31,13 +32,30 @@ pub fn spread<B>(
         let mut helpers = None;
         let own = work(&mut std::iter::from_fn(next).inspect(|_| {
             if helpers.is_none() && (is_long || started.elapsed() > PATIENCE) {
-                // The work gets done without a thread that cannot start.
-                let start =
-                    |_| Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help).ok();
+                let home = Cores::allowed().numbers()[0];
+                let start = |nth| {
+                    let help = move || {
+                        step_aside(home, nth);
+                        help()
+                    };
+                    // The work gets done without a thread that cannot start.
+                    Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help).ok()
+                };
                 helpers = Some(Vec::from_iter((0..helpers_most).map_while(start)));
+                thread::yield_now();
             }
         }));
         let joined = helpers.into_iter().flatten().map(|helper| helper.join());
         joined.fold(own, |all, it| all.and(it.unwrap_or_else(|it| std::panic::resume_unwind(it))))
     })
+}
+
+/// Linux may start a thread on its parent's core, and leave both there for 10 ms beside an idle one.
+fn step_aside(parents_core: usize, nth: usize) {
+    if let [own, others @ ..] = Cores::allowed().numbers()
+        && *own == parents_core
+        && let Some(other) = others.get(nth)
+    {
+        drop(Visit::to(*other));
+    }
 }
