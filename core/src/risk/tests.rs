@@ -75,7 +75,7 @@ fn each_change_reprices_at_once_and_a_bad_one_changes_nothing() {
     assert_near(engine.change_vol(4, "A", VolChange::Auto).unwrap()[0].price, 3.8614, 1e-4);
 
     let before = engine.change_vol(4, "A", VolChange::Set(0.3)).unwrap()[0].price;
-    // Nor does it move the engine's time on.
+    // These come later than the snapshot below, which would be late if they moved the time on.
     let refusals = [
         engine.change_vol(9, "A", VolChange::Shift(-0.31)).err(),
         engine.change_vol(9, "A", VolChange::Set(f64::NAN)).err(),

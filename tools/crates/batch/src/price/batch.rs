@@ -2,8 +2,8 @@
 
 use super::answers::Answer;
 use super::columns::Columns;
-use super::quotes::{self, Quote};
-use crate::valuer::{Case, Valuer};
+use super::quotes::{Quote, RowValuer};
+use crate::valuer::Case;
 use std::ops::Range;
 use tickgate_core::pricing::Valuation;
 use tickgate_data::input::{BadRow, table::Row};
@@ -41,10 +41,8 @@ impl Batch {
         self.cases.len() == MAX_ROWS
     }
 
-    /// The second valuer is for quotes' sides.
-    pub fn price(&mut self, [valuer, side_valuer]: &mut [Valuer; 2]) {
-        self.valuations = valuer.value(&self.cases);
-        self.side_vols = quotes::side_vols(&self.cases, &self.quotes, side_valuer);
+    pub fn price(&mut self, valuer: &mut RowValuer) {
+        (self.valuations, self.side_vols) = valuer.value(&self.cases, &self.quotes);
     }
 
     pub fn valuations(&self) -> &[Valuation] {

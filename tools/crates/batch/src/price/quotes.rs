@@ -1,6 +1,7 @@
 //! A table's bids and asks, which imply its volatilities.
 
 use crate::valuer::{Case, Valuer};
+use tickgate_core::pricing::{Method, SimdLevel, Valuation};
 use tickgate_data::input::table::{Column, Row, Table};
 use tickgate_data::input::{BadRow, column};
 use tickgate_data::output::{self, Type};
@@ -44,7 +45,21 @@ impl Quote {
     }
 }
 
-/// The volatilities that each quote's two sides imply. An absent one is NaN.
-pub fn side_vols(cases: &[Case], quotes: &[Quote], valuer: &mut Valuer) -> Vec<[f64; 2]> {
-    valuer.side_vols(cases.iter().zip(quotes.iter().map(|quote| quote.0)))
+/// Values a table's rows, and the two sides of their quotes.
+pub struct RowValuer {
+    rows: Valuer,
+    sides: Valuer,
+}
+
+impl RowValuer {
+    pub fn new(method: Method, simd: SimdLevel) -> Self {
+        let sides = Valuer::new(Method { greeks: false, ..method }, simd);
+        Self { rows: Valuer::new(method, simd), sides }
+    }
+
+    /// Each case's valuation, and the volatilities that each quote's sides imply. An absent one is NaN.
+    pub fn value(&mut self, cases: &[Case], quotes: &[Quote]) -> (Vec<Valuation>, Vec<[f64; 2]>) {
+        let quoted = cases.iter().zip(quotes.iter().map(|quote| quote.0));
+        (self.rows.value(cases), self.sides.side_vols(quoted))
+    }
 }

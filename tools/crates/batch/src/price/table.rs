@@ -5,15 +5,15 @@ use super::Job;
 use super::answers::Answer;
 use super::batch::Batch;
 use super::columns::Columns;
+use super::quotes::RowValuer;
 use super::spread::{PATIENCE, STACK_BYTES, spread};
 use super::terms::PriceTerms;
-use crate::valuer::Valuer;
 use anyhow::{Context, Result};
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::sync::mpsc::{channel, sync_channel};
 use std::time::Instant;
-use std::{iter, thread};
+use std::{iter, slice, thread};
 use tickgate_config::notify;
 use tickgate_config::progress::Progress;
 use tickgate_core::pricing::{Method, SimdLevel};
@@ -34,7 +34,7 @@ struct Desk {
     /// Whether the last batches were each worth a thread.
     is_slow: bool,
     /// Those that no thread has now, kept for their scratch memory.
-    valuers: Mutex<Vec<[Valuer; 2]>>,
+    valuers: Mutex<Vec<RowValuer>>,
     answers: Vec<Answer>,
     table: output::Table,
     /// How many rows have each.
@@ -63,10 +63,10 @@ pub fn price(input: &mut Table, job: &Job, terms: &PriceTerms, outlet: Outlet) -
         }
         Ok(true)
     };
-    let (mut batches, mut has_more) = ([Batch::default()], true);
+    let (mut batch, mut has_more) = (Batch::default(), true);
     while has_more {
-        has_more = fill(&mut batches[0])?;
-        desk.answer(&mut batches)?;
+        has_more = fill(&mut batch)?;
+        desk.answer(slice::from_mut(&mut batch))?;
         if has_more && threads.get() > 1 {
             desk.answer_meanwhile(&mut fill)?;
             break;
@@ -87,15 +87,13 @@ pub fn price(input: &mut Table, job: &Job, terms: &PriceTerms, outlet: Outlet) -
 impl Desk {
     /// Leaves the batches empty.
     fn answer(&mut self, batches: &mut [Batch]) -> Result<()> {
-        let methods = [self.method, Method { greeks: false, ..self.method }];
-        let (simd, idle) = (self.simd, &self.valuers);
-        let idle = || idle.lock().expect("nothing panics under this lock");
+        let (method, simd) = (self.method, self.simd);
+        let idle = || self.valuers.lock().expect("nothing panics under this lock");
         let started = Instant::now();
         spread(batches.iter_mut(), self.threads, self.is_slow, |batches| {
-            let valuers = idle().pop();
-            let mut valuers = valuers.unwrap_or_else(|| methods.map(|it| Valuer::new(it, simd)));
-            batches.for_each(|batch| batch.price(&mut valuers));
-            idle().push(valuers);
+            let mut valuer = idle().pop().unwrap_or_else(|| RowValuer::new(method, simd));
+            batches.for_each(|batch| batch.price(&mut valuer));
+            idle().push(valuer);
             Ok(())
         })?;
         self.is_slow = started.elapsed() > PATIENCE * batches.len() as u32;

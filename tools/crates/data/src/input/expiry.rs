@@ -86,7 +86,7 @@ impl ExpiryClock {
         let Some(colon) = text.find(':') else {
             return Ok(match time_ns % DAY_NS {
                 0 => WrittenExpiry::Midnight(stated_date(time_ns), time_ns),
-                _ => self.without_its_zone(time_ns),
+                _ => self.of_utc_instant(time_ns),
             });
         };
         let offset = text[colon..].trim_start_matches(|c: char| matches!(c, '0'..='9' | ':' | '.'));
@@ -95,13 +95,13 @@ impl ExpiryClock {
             day if day.len() < local.len() => {
                 WrittenExpiry::Midnight(self.dates.day(day, None)?.date(), time_ns)
             }
-            _ if ["Z", "+00:00"].contains(&offset) => self.without_its_zone(time_ns),
+            _ if ["Z", "+00:00"].contains(&offset) => self.of_utc_instant(time_ns),
             _ => WrittenExpiry::Time(time_ns),
         })
     }
 
     /// Parquet, Arrow and epoch numbers hold a local midnight as an instant in UTC.
-    fn without_its_zone(&self, time_ns: i64) -> WrittenExpiry {
+    fn of_utc_instant(&self, time_ns: i64) -> WrittenExpiry {
         let time = Timestamp::from_nanosecond(time_ns.into()).expect("any i64 is in range");
         match self.given_zone.as_ref().unwrap_or(&self.new_york).to_datetime(time) {
             local if local.time() == Time::MIN => WrittenExpiry::Midnight(local.date(), time_ns),

@@ -9,9 +9,9 @@ use super::Job;
 use super::answers;
 pub use super::answers::Answer;
 use super::columns::Columns;
-use super::quotes::{self, Quote};
+use super::quotes::{Quote, RowValuer};
 use super::spread::{block_rows, spread};
-use crate::valuer::{Case, Valuer};
+use crate::valuer::Case;
 use anyhow::{Context, Result};
 use plain::{Batch, Plain};
 use std::cell::RefCell;
@@ -240,13 +240,12 @@ impl Work {
         let rows = block_rows(cases.len(), self.threads).min(CASES_MOST);
         let blocks = cases.chunks(rows).zip(values.chunks_mut(rows)).zip((0..).step_by(rows));
         spread(blocks, self.threads, cases.len() > LONG_ROWS, |blocks| {
-            let mut valuer = Valuer::new(self.method, self.simd);
-            let mut side_valuer = Valuer::new(Method { greeks: false, ..self.method }, self.simd);
+            let mut valuer = RowValuer::new(self.method, self.simd);
             for ((cases, values), first) in blocks {
                 self.recall.check()?;
                 let quotes = quotes.get(first..).unwrap_or_default();
-                let sides = quotes::side_vols(cases, quotes, &mut side_valuer);
-                values.iter_mut().zip(valuer.value(cases)).for_each(|(it, value)| it.0 = value);
+                let (valuations, sides) = valuer.value(cases, quotes);
+                values.iter_mut().zip(valuations).for_each(|(it, value)| it.0 = value);
                 values.iter_mut().zip(sides).for_each(|(it, sides)| it.1 = sides);
             }
             Ok(())

@@ -72,9 +72,9 @@ impl ContractColumns {
     }
 
     pub(super) fn check_agreement(&self, row: Row, occ: &Occ) -> Result<(), BadRow> {
-        // The symbol settles the unit, so thousandths agree with it too.
         // A column of 32-bit floats comes only so near.
         let slack = (occ.strike * f64::from(f32::EPSILON)).max(1e-6);
+        // The symbol settles the unit, so thousandths agree with it too.
         let is_strike =
             |cell: f64| [cell, cell / 1000.0].iter().any(|it| (it - occ.strike).abs() < slack);
         if let Some(right) = row.filled(self.right)
